@@ -1,0 +1,38 @@
+# make        the main job: build, check, measure, and draw paper_figs/
+# make test   the tests
+# Both first install everything that they need into .venv/.
+
+PYTHON ?= python3
+CONFIG ?= quick
+BIN := .venv/bin
+SOURCES = $(shell find mulmod_variants ecops baselines eccbench/backends -name '*.cuh' -o -name '*.?pp')
+
+.PHONY: figures test lint compile-all
+
+figures: .venv/installed
+	$(BIN)/eccbench reproduce --config "$(CONFIG)"
+
+test: .venv/installed-test
+	$(BIN)/pytest -n auto
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(SOURCES)
+	$(BIN)/snakemake --lint
+
+compile-all: .venv/installed
+	$(BIN)/eccbench step compile-all sm_90
+
+$(BIN)/pip:
+	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "eccbench needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@

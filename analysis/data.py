@@ -1,0 +1,79 @@
+"""Everything that a table or figure may draw on, as pandas frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from eccbench.analysis import runs
+from eccbench.analysis.runs import FlatRow, Source
+from eccbench.files import ROOT
+from eccbench.microbench.disassembly import Disassembly
+from eccbench.operations import OPERATIONS
+
+# The columns that tell one curve of a plot from another.
+SERIES = ["run", "operation", "curve", "variant"]
+
+
+def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
+    """Without the host back end, whose times say nothing about a GPU."""
+    frame = pd.DataFrame([row for row in rows if row["backend"] == "cuda"], columns=[*columns])
+    frame["run"] = [
+        f"{gpu.removeprefix('NVIDIA ')} ({source})"
+        for gpu, source in zip(frame["gpu"], frame["source"], strict=True)
+    ]
+    frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
+    order = {name: position for position, name in enumerate(OPERATIONS)}
+    return frame.sort_values("operation", key=lambda names: names.map(order), kind="stable")
+
+
+def notes(rows: pd.DataFrame) -> str:
+    """What a reader must know about these measurements before quoting them."""
+    causes = sorted({cause for text in rows["throttled_by"] for cause in text.split(", ") if cause})
+    found = [f"throttled ({', '.join(causes)})"] if causes else []
+    return "; ".join(found + ["outdated"] * bool(rows["outdated"].any()))
+
+
+@dataclass
+class Data:
+    sources: Sequence[Source]
+    disassemblies: Sequence[Path] = ()
+
+    @cached_property
+    def measurements(self) -> pd.DataFrame:
+        return _gpu_frame(runs.measurements(self.sources), runs.MEASUREMENT_COLUMNS)
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """Only what was verified."""
+        return self.measurements[self.measurements["verified"].astype(bool)]
+
+    @cached_property
+    def peaks(self) -> pd.DataFrame:
+        """Each series at its best batch size."""
+        return self.rates.loc[self.rates.groupby(SERIES, sort=False)["ops_per_s"].idxmax()]
+
+    @cached_property
+    def run_names(self) -> list[str]:
+        """Recorded runs first, so that a card keeps its colour when a user's run is added."""
+        order = [source.name for source in self.sources]
+        pairs = zip(self.measurements["source"], self.measurements["run"], strict=True)
+        return [run for _, run in sorted({(order.index(source), run) for source, run in pairs})]
+
+    @cached_property
+    def profiles(self) -> pd.DataFrame:
+        return _gpu_frame(runs.profiles(self.sources), runs.PROFILE_COLUMNS)
+
+    @cached_property
+    def code(self) -> list[Disassembly]:
+        return [Disassembly.model_validate_json(path.read_bytes()) for path in self.disassemblies]
+
+    @cached_property
+    def table5(self) -> pd.DataFrame:
+        return pd.read_csv(ROOT / "baselines" / "gecc_table5.csv", comment="#")
+
+    @cached_property
+    def peers(self) -> pd.DataFrame:
+        return pd.read_csv(ROOT / "baselines" / "peers.csv", comment="#")

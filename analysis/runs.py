@@ -1,0 +1,125 @@
+"""Records as flat rows: one for each measurement, and one for each profile."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import median_low
+
+from eccbench import catalog, records
+from eccbench.analysis import ncu
+from eccbench.build.unit import Unit
+from eccbench.errors import EccbenchError
+from eccbench.intervals import median_interval
+from eccbench.plan import plan_of
+from eccbench.records import Measurement, Piece, Profile, Record, Result
+
+FlatRow = dict[str, object]
+
+_IDENTITY = (
+    *("source", "gpu", "backend", "multiprocessors", "operation", "curve", "variant", "batch"),
+    *("outdated", "error", "time", "commit", "compiler", "driver"),
+)
+_RATES = (
+    *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
+    *("registers", "sm_clock_mhz", "throttled_by", "fully_reduced", "bytes_per_row"),
+    *("table_bytes", "table_build_seconds"),
+)
+MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
+PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A folder of records, and what to call it."""
+
+    name: str
+    folder: Path
+
+
+@cache
+def _fingerprint_now(name: str) -> str | None:
+    benchmark = next((b for b in catalog.benchmarks() if b.name == name), None)
+    return Unit(plan_of(benchmark)).fingerprint if benchmark else None
+
+
+def _pieces(sources: Sequence[Source]) -> Iterator[tuple[Source, Path, Record, Piece]]:
+    for source in sources:
+        seen: dict[object, Path] = {}
+        for path in records.find(source.folder):
+            record = records.read(path)
+            # Subfolders may hold different runs of one card. One folder may not.
+            if seen.setdefault(key := (path.parent, record.operation, record.curve), path) != path:
+                raise EccbenchError(f"{path} duplicates the rows of {seen[key]}. Remove one.")
+            yield from ((source, path, record, piece) for piece in record.pieces)
+
+
+def _identity(
+    source: Source, record: Record, piece: Piece, entry: Measurement | Profile
+) -> FlatRow:
+    origin, device = piece.provenance, piece.provenance.device
+    current = _fingerprint_now(f"{record.operation}.{record.curve}.{entry.variant}")
+    return {
+        "source": source.name,
+        "gpu": device.name,
+        "backend": device.backend,
+        "multiprocessors": device.multiprocessors,
+        "operation": record.operation,
+        "curve": record.curve,
+        "variant": entry.variant,
+        "batch": entry.batch,
+        "outdated": entry.fingerprint != current,
+        "error": entry.error,
+        "time": origin.time,
+        "commit": origin.commit,
+        "compiler": origin.compiler,
+        "driver": device.driver,
+    }
+
+
+def _rates(result: Result, batch: int) -> FlatRow:
+    operations, seconds = batch * result.operations_per_row, median_interval(result.samples)
+    return {
+        "ops_per_s": operations / seconds.median,
+        "ops_per_s_low": operations / seconds.high,
+        "ops_per_s_high": operations / seconds.low,
+        "end_to_end_ops_per_s": operations / median_interval(result.end_to_end_samples).median,
+        "samples": len(result.samples),
+        "shape": "{}x{}".format(*result.shape),
+        "registers": result.code.registers if result.code else None,
+        "sm_clock_mhz": median_low(result.sm_clock_mhz) if result.sm_clock_mhz else None,
+        "throttled_by": ", ".join(result.throttled_by),
+        "fully_reduced": result.fully_reduced,
+        "bytes_per_row": round(result.device_bytes / batch, 1),
+        "table_bytes": result.table.size_bytes if result.table else None,
+        "table_build_seconds": result.table.build_seconds if result.table else None,
+    }
+
+
+def flatten(source: Source, record: Record, piece: Piece) -> Iterator[FlatRow]:
+    for entry in piece.measurements:
+        row = _identity(source, record, piece, entry) | {"verified": entry.result is not None}
+        row |= _rates(entry.result, entry.batch) if entry.result else {}
+        yield {column: row.get(column) for column in MEASUREMENT_COLUMNS}
+
+
+def measurements(sources: Sequence[Source]) -> list[FlatRow]:
+    return [
+        row
+        for source, _, record, piece in _pieces(sources)
+        for row in flatten(source, record, piece)
+    ]
+
+
+def profiles(sources: Sequence[Source]) -> list[FlatRow]:
+    """`metrics` maps a name to its value, and lacks those that the profiler did not give."""
+    rows = []
+    for source, path, record, piece in _pieces(sources):
+        for entry in piece.profiles:
+            read = ncu.read(path.parent / entry.export) if entry.export else []
+            metrics = {m.metric: m.value for m in read if m.value is not None}
+            shape = "{}x{}".format(*entry.shape)
+            rows.append(
+                _identity(source, record, piece, entry) | {"shape": shape, "metrics": metrics}
+            )
+    return rows

@@ -1,0 +1,68 @@
+"""What all figures share. Ours are coloured by card; other people's are black on white."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+
+from eccbench.analysis.data import Data, notes
+from eccbench.files import replacing
+
+SUFFIXES = (".pdf", ".png")
+
+# Widths of a two-column paper, in inches.
+COLUMN, PAGE = 3.5, 7.2
+
+# Okabe and Ito's palette, with neighbours far apart in lightness so that they survive greyscale.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
+
+_SETTINGS = {
+    "font.size": 7,
+    "axes.titlesize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.9",
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "hatch.linewidth": 0.4,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+    # A dollar sign in a name is a dollar sign.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def applied() -> Iterator[None]:
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+def colour(data: Data, run: str) -> str:
+    return _COLOURS[data.run_names.index(run) % len(_COLOURS)]
+
+
+def run_label(run: str, rows: pd.DataFrame) -> str:
+    """With a warning if any of the rows drawn for it needs one."""
+    warning = notes(rows[rows["run"] == run])
+    return f"{run}, some {warning}" if warning else run
+
+
+def footnote(figure: Figure, text: str) -> None:
+    """Under everything else; saving grows the page to hold it."""
+    wrapped = textwrap.fill(text, int(figure.get_figwidth() * 22.5))
+    figure.text(0.01, 0, wrapped, va="top", fontsize=6, color="0.25")
+
+
+def save(figure: Figure, stem: Path) -> None:
+    """Without dates, so that the same results give the same bytes."""
+    for suffix in SUFFIXES:
+        metadata = {"CreationDate": None} if suffix == ".pdf" else {}
+        with replacing(stem.with_suffix(suffix)) as path:
+            figure.savefig(path, format=suffix[1:], metadata=metadata, bbox_inches="tight")

@@ -1,0 +1,86 @@
+"""Throughput against batch size, a panel for each operation."""
+
+import itertools
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
+
+from eccbench.analysis import style
+from eccbench.analysis.data import Data
+
+_PANELS_ACROSS = 3
+_MARKERS = "os^Dv<>ph"
+_DASHES: tuple[Any, ...] = ("-", "--", "-.")
+_PEER: dict[str, Any] = {"marker": "x", "color": "black", "linestyle": "none", "markersize": 4.5}
+_PUBLISHED: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 0.8}
+
+
+def _draw_others(axes: Axes, data: Data, operation: str, curve: str) -> None:
+    peers = data.peers.dropna(subset="batch_per_sm")
+    peers = peers[(peers["operation"] == operation) & (peers["curve"] == curve)]
+    axes.plot(peers["batch_per_sm"], peers["ops_per_s"], **_PEER)
+    published = (
+        data.table5[data.table5["operation"] == operation] if curve == "sm2" else data.table5[:0]
+    )
+    for (system, card), rows in published.groupby(["system", "card"]):
+        best = rows["ops_per_s"].max()
+        axes.axhline(best, **_PUBLISHED)
+        axes.annotate(
+            f"{system}, {card}",
+            (1, best),
+            (0, 1.5),
+            xycoords=axes.get_yaxis_transform(),
+            textcoords="offset points",
+            ha="right",
+            fontsize=6,
+        )
+
+
+def _draw_ours(axes: Axes, data: Data, rows: pd.DataFrame) -> None:
+    looks = zip(itertools.cycle(_MARKERS), itertools.cycle(_DASHES), strict=False)
+    keys = []
+    for (variant, of_variant), (marker, dash) in zip(rows.groupby("variant"), looks, strict=False):
+        for run, series in of_variant.sort_values("batch").groupby("run"):
+            batch, colour = series["batch_per_sm"], style.colour(data, str(run))
+            axes.plot(batch, series["ops_per_s"], marker=marker, linestyle=dash, color=colour)
+            low, high = series["ops_per_s_low"], series["ops_per_s_high"]
+            axes.vlines(batch, low, high, color=colour, linewidth=0.7)
+        keys.append(Line2D([], [], color="0.35", marker=marker, linestyle=dash, label=str(variant)))
+    axes.legend(handles=keys, loc="upper left", ncols=2, fontsize=6, handlelength=2.6)
+
+
+def throughput_by_batch(data: Data) -> Figure:
+    """Dependent chains are left out: their rate hardly depends on the batch."""
+    ours = data.rates[~data.rates["operation"].isin(("mulmod", "sqrmod"))]
+    panels = list(ours.groupby(["operation", "curve"], sort=False))
+    down = max(1, -(-len(panels) // _PANELS_ACROSS))
+    figure = Figure((style.PAGE, 2.1 * down + 0.4), layout="constrained")
+    for position, ((operation, curve), rows) in enumerate(panels, 1):
+        axes = figure.add_subplot(down, _PANELS_ACROSS, position)
+        _draw_ours(axes, data, rows)
+        _draw_others(axes, data, str(operation), str(curve))
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_major_formatter(EngFormatter())
+        axes.set_ylim(0, 1.2 * axes.dataLim.ymax)
+        axes.set(title=f"{operation}, {curve}", xlabel="Rows per SM", ylabel="Operations a second")
+        axes.grid(axis="y")
+    keys = [
+        Line2D([], [], color=style.colour(data, run), lw=4, label=style.run_label(run, ours))
+        for run in data.run_names
+        if (ours["run"] == run).any()
+    ]
+    keys.append(Line2D([], [], label="gECC's own code (second-hand)", **_PEER))
+    keys.append(Line2D([], [], label="Published, best batch size", **_PUBLISHED))
+    figure.legend(handles=keys, loc="outside upper center", ncols=2)
+    cards = " and ".join(data.peers["card"].unique())
+    style.footnote(
+        figure,
+        "Medians with 95% intervals, from plain inputs to plain outputs in device memory. "
+        f"Second-hand figures were timed on an {cards} outside this suite, and not checked by it.",
+    )
+    return figure

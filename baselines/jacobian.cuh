@@ -1,0 +1,68 @@
+// RapidEC's algorithms as the gECC paper describes them (sections 2.1, 2.2 and 5.3): one row per
+// thread, Jacobian coordinates, and an inversion of its own by Fermat's theorem for every row.
+// On gECC's field this is the paper's "RapidEC+OM".
+#pragma once
+#include "ecops/doublings.cuh"
+
+namespace ecc::jacobian {
+
+template <class F, class Plain>
+ECC_FN void inverse(u32 rows, const Plain* a, Plain* r) {
+  for_own_rows(rows, [&](u32 row) { r[row] = invert_fermat(F::from_plain(a[row])).to_plain(); });
+}
+
+template <class Curve, class Plain>
+ECC_FN void point_add(u32 rows, const Plain* x1, const Plain* y1, const Plain* x2, const Plain* y2,
+                      Plain* x, Plain* y) {
+  for_own_rows(rows, [&](u32 row) {
+    const auto p = Jacobian<Curve>::from_affine(Affine<Curve>::from_plain(x1[row], y1[row]));
+    const auto q = Affine<Curve>::from_plain(x2[row], y2[row]);
+    p.plus_vartime(q).to_affine().to_plain(x[row], y[row]);
+  });
+}
+
+template <class Curve, class Plain>
+ECC_FN void point_double(u32 rows, const Plain* x1, const Plain* y1, Plain* x, Plain* y) {
+  for_own_rows(rows, [&](u32 row) {
+    const auto p = Jacobian<Curve>::from_affine(Affine<Curve>::from_plain(x1[row], y1[row]));
+    p.doubled().to_affine().to_plain(x[row], y[row]);
+  });
+}
+
+// One addition from the table of doublings for each set bit.
+template <class Curve, class Plain>
+ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
+                       const Affine<Curve>* doublings) {
+  for_own_rows(rows, [&](u32 row) {
+    auto sum = Jacobian<Curve>::infinity();
+#pragma unroll 1
+    for (int j = 0; j < Curve::ORDER_BITS; j++) {
+      if (k[row].bit(j)) sum = sum.plus_vartime(doublings[j]);
+    }
+    sum.to_affine().to_plain(x[row], y[row]);
+  });
+}
+
+// The non-adjacent form, from the top. Its digit j is bit j + 1 of 3 k less bit j + 1 of k.
+template <class Curve, class Plain>
+ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
+                          Plain* y) {
+  using F = typename Curve::Field;
+  for_own_rows(rows, [&](u32 row) {
+    const auto base = Affine<Curve>::from_plain(x1[row], y1[row]);
+    const auto single = k[row].template slice<F::Modulus::LIMBS + 1>(0);
+    auto triple = single;
+    add(triple, triple, single);
+    add(triple, triple, single);
+    auto sum = Jacobian<Curve>::infinity();
+#pragma unroll 1
+    for (int j = Curve::ORDER_BITS; j >= 0; j--) {
+      const bool plus = triple.bit(j + 1), minus = single.bit(j + 1);
+      sum = sum.doubled();
+      if (plus != minus) sum = sum.plus_vartime({base.x, select(plus, base.y, F::zero() - base.y)});
+    }
+    sum.to_affine().to_plain(x[row], y[row]);
+  });
+}
+
+}  // namespace ecc::jacobian

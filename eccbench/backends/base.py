@@ -1,0 +1,69 @@
+"""What the harness needs from a machine that runs kernels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from eccbench.limbs import Column
+from eccbench.records import Device
+
+
+@dataclass(eq=False)
+class Memory:
+    """Memory that kernels can address. It is freed with its last reference."""
+
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    sm_clock_mhz: int | None = None
+    throttled_by: tuple[str, ...] = ()
+
+
+class Module(Protocol):
+    def launch(self, kernel: str, blocks: int, threads: int, arguments: Sequence[int]) -> None: ...
+
+
+class Backend(ABC):
+    """Copies and launches run in order, and may be unfinished until wait() or time() returns.
+
+    A kernel's fault is raised as a KernelError, after which the process cannot use the back end.
+    """
+
+    device: Device
+
+    @abstractmethod
+    def load(self, binary: Path, constants: Mapping[str, bytes]) -> Module: ...
+
+    @abstractmethod
+    def allocate(self, size: int) -> Memory: ...
+
+    @abstractmethod
+    def staging(self, rows: int, limbs: int) -> Column:
+        """Host memory that copies at the full speed of the link."""
+
+    @abstractmethod
+    def fill(self, memory: Memory, byte: int) -> None: ...
+
+    @abstractmethod
+    def upload(self, memory: Memory, column: Column) -> None: ...
+
+    @abstractmethod
+    def download(self, column: Column, memory: Memory) -> None: ...
+
+    @abstractmethod
+    def wait(self) -> None: ...
+
+    @abstractmethod
+    def time(self, enqueue: Callable[[], None]) -> Timing:
+        """How long the work that `enqueue` submits takes, starting from a cold cache."""
+
+    @abstractmethod
+    def persisting(self, memory: Memory) -> AbstractContextManager[int]:
+        """Keeps the end of `memory` in L2 meanwhile. Yields the bytes kept: 0 where it cannot."""

@@ -1,0 +1,126 @@
+"""The CUDA back end: cubins on one stream of the first visible GPU."""
+
+import ctypes
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from cuda.bindings import driver as cu
+
+from eccbench.backends import driver
+from eccbench.backends.base import Backend, Memory, Module, Timing
+from eccbench.backends.driver import call
+from eccbench.errors import EccbenchError, KernelError
+from eccbench.limbs import Column
+
+# Writing over the L2 cache once would empty it. Several passes also keep the GPU busy until the
+# timed work has been submitted, so that Python's delay does not fall between the two events.
+_FLUSH_PASSES = 16
+
+
+def _release_with(owner: object, release: Callable[[object], object], handle: object) -> None:
+    weakref.finalize(owner, release, handle).atexit = False
+
+
+class _Cubin:
+    def __init__(self, binary: Path, constants: Mapping[str, bytes], stream: object) -> None:
+        try:
+            self._module = call(cu.cuModuleLoadData, binary.read_bytes())
+        except KernelError as error:
+            raise EccbenchError(
+                f"The driver cannot load what the toolkit built ({error}). Update the driver, "
+                "or set CUDA_HOME to a toolkit that is no newer than it."
+            ) from None
+        _release_with(self, cu.cuModuleUnload, self._module)
+        self._stream = stream
+        for symbol, data in constants.items():
+            address, _ = call(cu.cuModuleGetGlobal, self._module, symbol.encode())
+            call(cu.cuMemcpyHtoDAsync, address, data, len(data), stream)
+
+    def launch(self, kernel: str, blocks: int, threads: int, arguments: Sequence[int]) -> None:
+        function = call(cu.cuModuleGetFunction, self._module, kernel.encode())
+        # The driver reads as many bytes as a parameter has, and these are little-endian.
+        packed = (tuple(arguments), (ctypes.c_uint64,) * len(arguments))
+        call(cu.cuLaunchKernel, function, blocks, 1, 1, threads, 1, 1, 0, self._stream, packed, 0)
+
+
+class CudaBackend(Backend):
+    def __init__(self) -> None:
+        self.device = driver.describe()
+        try:
+            call(cu.cuCtxSetCurrent, call(cu.cuDevicePrimaryCtxRetain, driver.gpu()))
+        except EccbenchError as error:
+            raise EccbenchError(
+                f"The GPU cannot be opened ({error}). See with nvidia-smi what else is using it."
+            ) from None
+        self._stream = call(cu.cuStreamCreate, cu.CUstream_flags.CU_STREAM_NON_BLOCKING)
+        self._start, self._stop = call(cu.cuEventCreate, 0), call(cu.cuEventCreate, 0)
+
+    def load(self, binary: Path, constants: Mapping[str, bytes]) -> Module:
+        return _Cubin(binary, constants, self._stream)
+
+    def allocate(self, size: int) -> Memory:
+        memory = Memory(int(call(cu.cuMemAlloc, size)), size)
+        _release_with(memory, cu.cuMemFree, memory.address)
+        return memory
+
+    def staging(self, rows: int, limbs: int) -> Column:
+        address = call(cu.cuMemAllocHost, 4 * rows * limbs)
+        pinned = (ctypes.c_uint32 * (rows * limbs)).from_address(address)
+        _release_with(pinned, cu.cuMemFreeHost, address)
+        return np.frombuffer(memoryview(pinned), np.uint32).reshape(rows, limbs)
+
+    def fill(self, memory: Memory, byte: int) -> None:
+        call(cu.cuMemsetD8Async, memory.address, byte, memory.size, self._stream)
+
+    def upload(self, memory: Memory, column: Column) -> None:
+        call(cu.cuMemcpyHtoDAsync, memory.address, column.ctypes.data, memory.size, self._stream)
+
+    def download(self, column: Column, memory: Memory) -> None:
+        call(cu.cuMemcpyDtoHAsync, column.ctypes.data, memory.address, memory.size, self._stream)
+
+    def wait(self) -> None:
+        call(cu.cuStreamSynchronize, self._stream)
+
+    @cached_property
+    def _flush(self) -> Memory:
+        return self.allocate(driver.attribute("L2_CACHE_SIZE"))
+
+    def time(self, enqueue: Callable[[], None]) -> Timing:
+        for _ in range(_FLUSH_PASSES):
+            self.fill(self._flush, 0)
+        call(cu.cuEventRecord, self._start, self._stream)
+        enqueue()
+        call(cu.cuEventRecord, self._stop, self._stream)
+        call(cu.cuEventSynchronize, self._stop)
+        # Read at the end of the work, when a power cap has had time to act.
+        mhz, throttled_by = driver.clock()
+        return Timing(call(cu.cuEventElapsedTime, self._start, self._stop) / 1e3, mhz, throttled_by)
+
+    @contextmanager
+    def persisting(self, memory: Memory) -> Iterator[int]:
+        limits = ("MAX_PERSISTING_L2_CACHE_SIZE", "MAX_ACCESS_POLICY_WINDOW_SIZE")
+        size = min(memory.size, *map(driver.attribute, limits))
+        if size == 0:
+            yield 0
+            return
+        self._set_window(memory.address + memory.size - size, size)
+        try:
+            yield size
+            self.wait()
+        finally:
+            self._set_window(0, 0)
+            call(cu.cuCtxResetPersistingL2Cache)
+
+    def _set_window(self, address: int, size: int) -> None:
+        call(cu.cuCtxSetLimit, cu.CUlimit.CU_LIMIT_PERSISTING_L2_CACHE_SIZE, size)
+        value = cu.CUstreamAttrValue()
+        window = value.accessPolicyWindow
+        window.base_ptr, window.num_bytes, window.hitRatio = address, size, 1.0
+        window.hitProp = cu.CUaccessProperty.CU_ACCESS_PROPERTY_PERSISTING
+        window.missProp = cu.CUaccessProperty.CU_ACCESS_PROPERTY_NORMAL
+        key = cu.CUstreamAttrID.CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW
+        call(cu.cuStreamSetAttribute, self._stream, key, value)

@@ -1,0 +1,1 @@
+"""From a plan to a cubin or a host library."""

@@ -1,0 +1,184 @@
+"""Writes the carry chains of the field layer, each as one PTX statement and as plain C++.
+
+The carry flag does not survive reliably between ``asm`` statements, so a chain is never split.
+Both forms come from one list of steps, which is what lets the host back end vouch for the GPU's.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+RESULT = "result"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One instruction. Operands are C++ expressions; one that an earlier step set is its result."""
+
+    operation: str
+    target: str
+    operands: tuple[str, ...]
+    carry_in: bool = True
+    carry_out: bool = True
+
+
+_HOST = {
+    "add": "u64{{{0}}} + {1} + {carry}",
+    "sub": "u64{{{0}}} - {1} - {carry}",
+    "mad.lo": "u64{{u32({0} * {1})}} + {2} + {carry}",
+    "mad.hi": "(u64{{{0}}} * {1} >> 32) + {2} + {carry}",
+    "mul.lo": "u64{{{0}}} * {1}",
+}
+
+
+def _limbwise(operation: str, limbs: int, top: str) -> list[Step]:
+    steps = [Step(operation, f"r[{i}]", (f"a[{i}]", f"b[{i}]"), i > 0) for i in range(limbs)]
+    return [*steps, Step(operation, RESULT, (top, "0"), carry_out=False)]
+
+
+def _products(
+    first: int, factors: Sequence[tuple[str, str]], carry_in: bool, array: str = "r"
+) -> list[Step]:
+    """ptxas turns each low and high pair of these into one IMAD.WIDE."""
+    steps: list[Step] = []
+    for pair in factors:
+        for half in ("mad.lo", "mad.hi"):
+            limb = f"{array}[{first + len(steps)}]"
+            steps.append(Step(half, limb, (*pair, limb), carry_in or bool(steps)))
+    return steps
+
+
+def _chain(limbs: int) -> dict[str, list[Step]]:
+    return {
+        # r = a + b; returns the carry.
+        "u32 add(u32* r, const u32* a, const u32* b)": _limbwise("add", limbs, "0"),
+        # r = a - b; returns top less the borrow.
+        "u32 sub(u32* r, const u32* a, const u32* b, u32 top)": _limbwise("sub", limbs, "top"),
+    }
+
+
+def _wide_chain(count: int) -> dict[str, list[Step]]:
+    carry = Step("add", RESULT, ("top", "0"), carry_out=False)
+    return {
+        # r += (a[0] + a[2] 2^64 + ...) b; returns top plus the carry.
+        "u32 mad(u32* r, const u32* a, u32 b, u32 top)": [
+            *_products(0, [(f"a[{2 * i}]", "b") for i in range(count)], False),
+            carry,
+        ],
+        # low[0] += r[0] and m[0] = low[0] b; then mad(r + 1, a, m[0], top), taking in that carry.
+        "u32 merge_and_mad(u32* low, u32* r, u32* m, const u32* a, u32 b, u32 top)": [
+            Step("add", "low[0]", ("low[0]", "r[0]"), carry_in=False),
+            Step("mul.lo", "m[0]", ("low[0]", "b"), carry_in=False, carry_out=False),
+            *_products(1, [(f"a[{2 * i}]", "m[0]") for i in range(count)], True),
+            carry,
+        ],
+        # r += a[0]^2 + a[1]^2 2^64 + ...; the sum must fit.
+        "void add_squares(u32* r, const u32* a)": _products(
+            0, [(f"a[{i}]", f"a[{i}]") for i in range(count)], False
+        ),
+    }
+
+
+def _schoolbook(limbs: int, *, above_diagonal: bool) -> list[Step]:
+    """Each half row of a product goes to the accumulator on which its limb pairs are aligned.
+
+    A half row ends either where the one before it on that side did, and the limb above is free for
+    its carry, or on a pair that holds at most that carry and cannot overflow. In the second case
+    the next half row takes in the zero carry. That costs nothing, and it keeps ptxas from starting
+    more chains at once than there are predicate registers, and spilling their carries.
+    """
+    steps: list[Step] = []
+    for side, array in enumerate(("even", "odd")):
+        for row in range(limbs):
+            first = row + 1 if above_diagonal else 0
+            columns = [j for j in range(first, limbs) if (row + j) % 2 == side]
+            if not columns:
+                continue
+            linked = bool(steps) and steps[-1].carry_out
+            factors = [(f"a[{j}]", f"b[{row}]") for j in columns]
+            steps += _products(row + columns[0], factors, linked, array)
+            if row > 0 and columns[-1] == limbs - 2:
+                steps.append(Step("add", f"{array}[{row + limbs}]", ("0", "0"), carry_out=False))
+    return steps
+
+
+def _product(limbs: int) -> dict[str, list[Step]]:
+    signature = "void {}(u32* even, u32* odd, const u32* a, const u32* b)"
+    return {
+        # even + odd = a b, or only its products a[j] b[i] with j > i. Both start as zero.
+        signature.format("all"): _schoolbook(limbs, above_diagonal=False),
+        signature.format("above_diagonal"): _schoolbook(limbs, above_diagonal=True),
+    }
+
+
+def _resolved(steps: Sequence[Step]) -> Iterator[tuple[str, Step, list[str]]]:
+    """Gives step i the temporary ti, and makes later readers of its target read that.
+
+    Targets are written only after the last step, so an output may share a register with an input.
+    """
+    latest: dict[str, str] = {}
+    for index, step in enumerate(steps):
+        yield f"t{index}", step, [latest.get(operand, operand) for operand in step.operands]
+        latest[step.target] = f"t{index}"
+
+
+def _results(steps: Sequence[Step]) -> dict[str, str]:
+    """The temporary that holds each target's last value."""
+    return {step.target: f"t{index}" for index, step in enumerate(steps)}
+
+
+def _ptx(steps: Sequence[Step]) -> list[str]:
+    inputs: dict[str, str] = {}
+    results = _results(steps)
+    temporaries = [f"t{i}" for i in range(len(steps))]
+
+    def register(operand: str) -> str:
+        if operand == "0" or operand in temporaries:
+            return operand
+        return inputs.setdefault(operand, f"%{len(results) + len(inputs)}")
+
+    text = [f"{{ .reg .u32 t<{len(steps)}>;"]
+    for temporary, step, operands in _resolved(steps):
+        name, dot, half = step.operation.partition(".")
+        opcode = name + "c" * step.carry_in + dot + half + ".cc" * step.carry_out
+        text.append(f"{opcode}.u32 {temporary}, {', '.join(map(register, operands))};")
+    text += [f"mov.u32 %{i}, {temporary};" for i, temporary in enumerate(results.values())]
+    return [
+        "asm(",
+        *(f'  "{line} "' for line in [*text, "}"]),
+        "  : " + ", ".join(f'"=r"({target})' for target in results),
+        "  : " + ", ".join(f'"r"({operand})' for operand in inputs) + ");",
+    ]
+
+
+def _host(steps: Sequence[Step]) -> list[str]:
+    lines = []
+    carry = "0"
+    for temporary, step, operands in _resolved(steps):
+        value = _HOST[step.operation].format(*operands, carry=carry if step.carry_in else "0")
+        lines.append(f"const u64 w{temporary} = {value}; const u32 {temporary} = w{temporary};")
+        if step.carry_out:
+            carry = f"(w{temporary} >> {63 if step.operation == 'sub' else 32})"
+    return lines + [f"{target} = {temporary};" for target, temporary in _results(steps).items()]
+
+
+def _struct(name: str, functions: dict[str, list[Step]]) -> list[str]:
+    lines = [f"template <> struct {name} {{"]
+    for signature, steps in functions.items():
+        body = ["#ifdef __CUDA_ARCH__", *_ptx(steps), "#else", *_host(steps), "#endif"]
+        if steps[-1].target == RESULT:
+            body = [f"u32 {RESULT};", *body, f"return {RESULT};"]
+        lines += [f"static ECC_FN {signature} {{", *body, "}"]
+    return [*lines, "};"]
+
+
+@cache
+def header(limbs: int) -> str:
+    """The text of generated/chains.cuh, with every length that a field of this size can need."""
+    lines = ["#pragma once", "namespace ecc {"]
+    for length in range(1, 2 * limbs + 1):
+        lines += _struct(f"Chain<{length}>", _chain(length))
+    for count in range(1, limbs + 1):
+        lines += _struct(f"WideChain<{count}>", _wide_chain(count))
+    lines += _struct(f"Schoolbook<{limbs}>", _product(limbs))
+    return "\n".join([*lines, "}", ""])

@@ -1,0 +1,117 @@
+"""The translation unit of a plan: its types, and a kernel around each templated function."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from eccbench.build import chains
+from eccbench.curves import CURVES, MODULI, limb_count
+from eccbench.files import ROOT
+from eccbench.limbs import to_column
+from eccbench.plan import Launch, Plan
+
+MAIN = "unit.cu"
+# The flags that decide what code comes out.
+NVCC_FLAGS = ("-std=c++17", "-O3")
+
+_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Unit:
+    plan: Plan
+
+    @cached_property
+    def generated(self) -> dict[str, str]:
+        limbs = limb_count(self.plan.curve)
+        return {MAIN: _main(self.plan), "generated/chains.cuh": chains.header(limbs)}
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The generated files, and every file of the project that they include."""
+        found = dict(self.generated)
+        pending = [(ROOT, name) for name in _INCLUDE.findall(found[MAIN])]
+        while pending:
+            folder, name = pending.pop()
+            path = _first_file(folder / name, ROOT / name)
+            if path and (key := str(path.relative_to(ROOT))) not in found:
+                found[key] = path.read_text(encoding="utf-8", errors="replace")
+                pending += [(path.parent, name) for name in _INCLUDE.findall(found[key])]
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the code, flags and launches, but not with comments or spacing."""
+        code = [" ".join(_STRING_OR_COMMENT.sub(r"\1", t).split()) for t in self.sources.values()]
+        grids = [str(launch.grid) for launch in self.plan.launches]
+        return digest([*code, *NVCC_FLAGS, *grids, str(self.plan.persist)])
+
+
+def _first_file(*candidates: Path) -> Path | None:
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _types(plan: Plan) -> str:
+    limbs = limb_count(plan.curve)
+    known = ""
+    if plan.field.moduli != "any":
+        words = ", ".join(f"{word:#x}u" for word in to_column([MODULI[plan.curve]], limbs)[0])
+        known = f"  static ECC_FN Plain known() {{ return {{{{{words}}}}}; }}\n"
+    text = f"""
+using ecc::u32;
+using Plain = ecc::Words<{limbs}>;
+__constant__ ecc::ModulusConstants<{limbs}> MODULUS;
+struct Modulus {{
+  static constexpr int LIMBS = {limbs};
+  static ECC_FN const auto& constants() {{ return MODULUS; }}
+{known}}};
+using Field = {plan.field.type}<Modulus>;
+"""
+    if plan.on_points:
+        curve = CURVES[plan.curve]
+        text += f"""
+__constant__ Plain GENERATOR[2];
+struct Curve {{
+  using Field = ::Field;
+  static constexpr int A = {curve.a}, ORDER_BITS = {curve.n.bit_length()};
+  static ECC_FN const Plain& generator(int coordinate) {{ return GENERATOR[coordinate]; }}
+}};
+"""
+    return text
+
+
+def _kernel(launch: Launch, over: str) -> str:
+    types = dict.fromkeys(launch.scalars, "u32")
+    types |= {buffer.name: f"{buffer.type}*" for buffer in launch.buffers}
+    parameters = ", ".join(f"{type_} {name}" for name, type_ in types.items())
+    unpacked = ", ".join(f"({type_})arguments[{i}]" for i, type_ in enumerate(types.values()))
+    return f"""
+#ifdef __CUDACC__
+extern "C" __global__ void __launch_bounds__(ECC_MAX_THREADS, ECC_MIN_BLOCKS)
+{launch.kernel}({parameters}) {{ {launch.function}<{over}>({", ".join(types)}); }}
+#else
+extern "C" void {launch.kernel}(const ecc::u64* arguments) {{
+  {launch.function}<{over}>({unpacked});
+}}
+#endif
+"""
+
+
+def _main(plan: Plan) -> str:
+    headers = ("mulmod_variants/modulus.cuh", plan.field.header, plan.header)
+    over = "Curve" if plan.on_points else "Field"
+    return "".join(
+        [
+            *(f'#include "{header}"\n' for header in headers),
+            _types(plan),
+            *(_kernel(launch, over) for launch in plan.setup + plan.launches),
+        ]
+    )

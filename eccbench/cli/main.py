@@ -1,0 +1,193 @@
+"""The commands of `eccbench`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench import __version__, backends, catalog, records, settings
+from eccbench.analysis import ncu, runs
+from eccbench.cli import steps
+from eccbench.cli.output import (
+    MEASUREMENT_SUMMARY,
+    Format,
+    FormatOption,
+    print_rows,
+    raise_failures,
+)
+from eccbench.errors import EccbenchError, KernelError
+from eccbench.evaluate import evaluate
+from eccbench.files import RECORDED
+from eccbench.measure.job import jobs_of
+from eccbench.workflow import launch
+
+app = typer.Typer(
+    help="Benchmarks for elliptic-curve arithmetic on GPUs. A rate counts only if it was right.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(steps.app, name="step", hidden=True)
+
+
+class Backend(StrEnum):
+    cuda = "cuda"
+    host = "host"
+
+
+BackendOption = Annotated[
+    Backend | None, typer.Option(help="cuda: the first visible GPU. host: the CPU, slowly.")
+]
+ConfigOption = Annotated[
+    str, typer.Option(metavar="quick|paper|FILE", help="What to measure, and how.")
+]
+Names = Annotated[list[str] | None, typer.Option(help="Only this one. May be repeated.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"eccbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Exists to carry --version."""
+
+
+@app.command()
+def reproduce(
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="Gets paper_figs/ and runs/.")
+    ] = Path(),
+    config: ConfigOption = "quick",
+    backend: BackendOption = None,
+    cores: Annotated[int | None, typer.Option(min=1, help="By default, all.")] = None,
+) -> None:
+    """Build, check, measure and profile, and draw the tables and figures.
+
+    Without a GPU, draws from the recorded runs. A second call does only what is left to do.
+    """
+    chosen = settings.load(config)
+    launch.reproduce(
+        chosen.model_copy(update={"backend": backend.value} if backend else {}), out, cores
+    )
+
+
+@app.command()
+def run(
+    operation: Names = None,
+    curve: Names = None,
+    variant: Names = None,
+    batch: Annotated[list[int] | None, typer.Option(min=1, help="Rows. May be repeated.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(file_okay=False, help="Gets the records. By default, runs/.")
+    ] = None,
+    config: ConfigOption = "quick",
+    backend: BackendOption = None,
+) -> None:
+    """Check and time benchmarks. The configuration decides whatever the options leave open."""
+    base = settings.load(config)
+    given: dict[str, object] = {
+        "operations": operation,
+        "curves": curve,
+        "variants": variant,
+        "batches": batch and sorted({*batch}),
+        "results": out and str(out),
+    }
+    chosen = base.model_copy(update={key: value for key, value in given.items() if value})
+    chosen.benchmarks()
+    device = backends.describe("host" if (backend or base.backend) == "host" else "cuda")
+    failures: dict[str, str] = {}
+    for job in jobs_of(chosen, device):
+        print(f"Compiling and measuring {job.name}, into {job.record}", file=sys.stderr)
+        job.compile()
+        failures |= steps.measure_and_print(job)
+    raise_failures(failures)
+
+
+@app.command("list")
+def list_(
+    operation: Names = None,
+    curve: Names = None,
+    variant: Names = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """List the benchmarks."""
+    chosen = catalog.select(operation or (), curve or (), variant or ())
+    columns = ("operation", "curve", "variant", "constant_time", "description")
+    print_rows([vars(benchmark) for benchmark in chosen], columns, form)
+
+
+@app.command()
+def show(
+    folders: Annotated[
+        list[Path] | None, typer.Argument(exists=True, help="By default, the recorded results.")
+    ] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Print one row for each measurement. CSV and JSON have more columns than the table."""
+    distinct = {folder.resolve(): folder for folder in folders or []}.values()
+    sources = [runs.Source(str(folder), folder) for folder in distinct]
+    for source in sources:
+        if not records.find(source.folder):
+            raise EccbenchError(
+                f"There is no *{records.SUFFIX} in {source.folder}. "
+                "Name a folder that `eccbench run` or `eccbench reproduce` wrote to."
+            )
+    rows = runs.measurements(sources or [runs.Source("recorded", RECORDED)])
+    summary = ("source", *MEASUREMENT_SUMMARY) if len(sources) > 1 else MEASUREMENT_SUMMARY
+    print_rows(rows, summary if form is Format.table else runs.MEASUREMENT_COLUMNS, form)
+
+
+@app.command("ncu")
+def ncu_(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From `ncu --csv`.")],
+    form: FormatOption = Format.table,
+) -> None:
+    """Print the metrics of an Nsight Compute export, in units without prefixes."""
+    rows = [metric._asdict() for metric in ncu.read(file)]
+    print_rows(rows, ("kernel", "metric", "value", "unit", "launch"), form)
+
+
+@app.command("eval")
+def eval_(
+    operation: Annotated[str, typer.Argument(help="As in `eccbench list`.")],
+    curve: Annotated[str, typer.Option(help="As in `eccbench list`.")],
+    file: Annotated[
+        typer.FileText,
+        typer.Argument(encoding="utf-8-sig", errors="replace", help="JSON Lines; - is stdin."),
+    ] = "-",  # type: ignore[assignment]
+    variant: Annotated[str | None, typer.Option(help="By default tuned, or the first.")] = None,
+    backend: BackendOption = None,
+) -> None:
+    """Run a benchmarked kernel on your own rows: a JSON object a line, in and out.
+
+    A row with no answer gives {"error": ...}, and the exit status is then 1.
+    """
+    benchmark = catalog.find(operation, curve, variant)
+    on_gpu = backend is Backend.cuda if backend else backends.gpu_if_any() is not None
+    try:
+        errors = evaluate(benchmark, "cuda" if on_gpu else "host", file, sys.stdout)
+    except KernelError as error:
+        raise EccbenchError(f"{benchmark.name}: {error}") from None
+    if errors:
+        raise EccbenchError(f"Rows with no answer: {errors}. Each has its cause in its place.")
+
+
+def main() -> None:
+    try:
+        app(prog_name="eccbench")
+    except EccbenchError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}.")

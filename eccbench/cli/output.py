@@ -1,0 +1,56 @@
+"""Prints rows as a table, CSV or JSON, and failures by name."""
+
+import json
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from eccbench.analysis import text
+from eccbench.errors import EccbenchError
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+
+# What fits in a terminal. CSV and JSON have every column.
+MEASUREMENT_SUMMARY = (
+    *("gpu", "operation", "curve", "variant", "batch", "verified", "ops_per_s", "shape"),
+    *("fully_reduced", "throttled_by", "outdated"),
+)
+
+
+def _shown(column: str, value: object) -> str:
+    if value is None or value == "":
+        return text.MISSING
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return text.rate(value) if column.endswith("ops_per_s") else f"{value:.12g}"
+    return str(value)
+
+
+def print_rows(
+    rows: Sequence[Mapping[str, object]], columns: Sequence[str], form: Format = Format.table
+) -> None:
+    cells = [[row[column] for column in columns] for row in rows]
+    if form is Format.json:
+        print(json.dumps([dict(zip(columns, row, strict=True)) for row in cells], indent=1))
+    elif form is Format.csv:
+        print(text.as_csv(columns, cells), end="")
+    else:
+        numeric = [any(type(row[column]) in (int, float) for row in rows) for column in columns]
+        shown = [list(map(_shown, columns, row)) for row in cells]
+        print(text.aligned(columns, shown, numeric, "simple"), flush=True)
+
+
+def raise_failures(failures: Mapping[str, str], remedy: str = "") -> None:
+    if failures:
+        causes = "".join(f"\n  {name}: {cause}" for name, cause in failures.items())
+        raise EccbenchError(f"No rate was recorded for {', '.join(failures)}.{remedy}{causes}")

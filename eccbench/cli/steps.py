@@ -1,0 +1,112 @@
+"""The commands that the workflow's rules call. They are no interface for other programs."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench import catalog
+from eccbench.analysis import runs
+from eccbench.build.compile import build_all
+from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
+from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED, write_text
+from eccbench.measure import recording
+from eccbench.measure.inputs import generator_plans
+from eccbench.measure.job import Job
+from eccbench.measure.profile import launch_once
+from eccbench.microbench.disassembly import Disassembly, disassemble
+from eccbench.operations import OPERATIONS
+from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
+from eccbench.settings import resolve
+from eccbench.workflow.context import FIGURES, Context
+
+app = typer.Typer()
+
+SettingsOption = Annotated[str, typer.Option(help="The settings, as JSON.")]
+Disassemblies = Annotated[list[Path] | None, typer.Argument()]
+
+
+def _jobs(settings: str) -> list[Job]:
+    return [*Context.of(resolve(json.loads(settings))).jobs.values()]
+
+
+def measure_and_print(job: Job) -> dict[str, str]:
+    """Returns the failures."""
+    record = recording.record_measurements(job)
+    source = runs.Source(job.settings.results, Path(job.settings.results))
+    print_rows([*runs.flatten(source, record, record.pieces[0])], MEASUREMENT_SUMMARY[:-1])
+    return recording.failures(job, record.measurements())
+
+
+@app.command()
+def build(settings: SettingsOption, threads: int = 1) -> None:
+    for job in _jobs(settings):
+        job.compile(threads)
+
+
+@app.command()
+def compile_all(architecture: str) -> None:
+    """Every benchmark of the catalog, and the kernels that make its inputs."""
+    plans = {benchmark.name: plan_of(benchmark) for benchmark in catalog.benchmarks()}
+    for name, (first, *_) in catalog.by_job(catalog.benchmarks()).items():
+        generators = generator_plans(OPERATIONS[first.operation], first.curve)
+        plans |= {f"input {position} of {name}": plan for position, plan in enumerate(generators)}
+    errors = build_all([(plan, DEFAULT_SHAPE) for plan in plans.values()], architecture)
+    if failed := [f"{name} {error}" for name, error in zip(plans, errors, strict=True) if error]:
+        raise EccbenchError("\n".join(failed))
+    print(f"{len(catalog.benchmarks())} benchmarks compile for {architecture}.")
+
+
+@app.command("disassemble")
+def disassemble_(benchmark: str, architecture: str, summary: Path, listing: Path) -> None:
+    found, text = disassemble(catalog.find(*benchmark.split(".")), architecture)
+    write_text(listing, text)
+    write_text(summary, found.model_dump_json(indent=1))
+
+
+@app.command()
+def measure(settings: SettingsOption) -> None:
+    for job in _jobs(settings):
+        for name, cause in measure_and_print(job).items():
+            print(f"{name} failed: {cause}")
+
+
+@app.command()
+def profile(settings: SettingsOption) -> None:
+    for job in _jobs(settings):
+        for entry in recording.record_profiles(job).profiles:
+            if entry.error:
+                print(f"No counters for {job.name}.{entry.variant}. {entry.error}")
+
+
+@app.command()
+def launch(settings: SettingsOption, rows: int, threads: int, blocks: int) -> None:
+    (job,) = _jobs(settings)
+    launch_once(job, rows, Shape._make((threads, blocks)))
+
+
+@app.command()
+def render(
+    results: Annotated[Path, typer.Option()], name: str, disassemblies: Disassemblies = None
+) -> None:
+    # pandas and matplotlib take a second to load, which no other command should pay.
+    from eccbench.analysis import outputs
+    from eccbench.analysis.data import Data
+
+    sources = [runs.Source("recorded", RECORDED)]
+    if results.resolve() != RECORDED:
+        sources.append(runs.Source("yours", results))
+    outputs.render(name, Data(sources, disassemblies or []), Path(FIGURES))
+
+
+@app.command()
+def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
+    failures = {}
+    for path in disassemblies or []:
+        if error := Disassembly.model_validate_json(path.read_bytes()).error:
+            failures[path.stem] = error
+    for job in _jobs(settings):
+        failures |= recording.failures(job, recording.stored(job))
+    raise_failures(failures, " Change its source, or remove its record, to have it measured again.")

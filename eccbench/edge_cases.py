@@ -1,0 +1,58 @@
+"""Inputs on which elliptic-curve code is known to go wrong. They run before anything is timed."""
+
+import itertools
+import random
+from functools import cache
+
+from eccbench import reference
+from eccbench.curves import CURVES, MODULI, Curve, limb_count
+from eccbench.operations import OPERATIONS, Kind, Row
+from eccbench.reference import INFINITY, Point
+
+CARRY_LIMBS = (0, 1, 2**31, 2**32 - 2, 2**32 - 1)
+
+
+def residues(curve: str, patterns: int) -> list[int]:
+    """The ends of the range, and limbs that make or stop long carries, also in Montgomery form."""
+    p, limbs = MODULI[curve], limb_count(curve)
+    draw = random.Random(curve)
+    values = [0, 1, 2, p - 2, p - 1, p // 2, p // 2 + 1, 1 << p.bit_length() - 1]
+    while len(values) < 8 + patterns:
+        value = sum(draw.choice(CARRY_LIMBS) << 32 * i for i in range(limbs))
+        value &= (1 << p.bit_length()) - 1
+        if value < p:
+            values.append(value)
+    from_montgomery = pow(2, -32 * limbs, p)
+    return list(dict.fromkeys(values + [value * from_montgomery % p for value in values]))
+
+
+def scalars(curve: Curve) -> list[int]:
+    """With n - top, an addition that is computed and dropped meets the opposite point."""
+    n, top = curve.n, 1 << curve.n.bit_length() - 1
+    return [0, 1, 2, 3, n - 2, n - 1, n // 2, n // 2 + 1, top, top - 1, n - top, top // 3, 1 << 32]
+
+
+def points(curve: Curve) -> list[Point]:
+    """G, the point with the least x (0 on SM2 and P-256) and 2 G, and their opposites."""
+    least = next(filter(None, (reference.lift(curve, x) for x in itertools.count())))
+    chosen = [curve.generator, least, reference.add(curve, curve.generator, curve.generator)]
+    return chosen + [reference.negate(curve, point) for point in chosen]
+
+
+def _values(kind: Kind, curve: str) -> list[Row]:
+    match kind:
+        case Kind.RESIDUE | Kind.NONZERO_RESIDUE:
+            return [(value,) for value in residues(curve, patterns=16)]
+        case Kind.SCALAR:
+            return [(k,) for k in scalars(CURVES[curve])]
+        case Kind.POINT:
+            return [*points(CURVES[curve])[:2]]
+        case Kind.POINT_OR_INFINITY:
+            return [*points(CURVES[curve]), INFINITY]
+
+
+@cache
+def edge_rows(operation: str, curve: str) -> list[Row]:
+    """Every combination of the operands' edge values."""
+    values = [_values(operand.kind, curve) for operand in OPERATIONS[operation].operands]
+    return [sum(combination, ()) for combination in itertools.product(*values)]

@@ -1,0 +1,34 @@
+"""Failures that a user can act on. The command line prints their message and no stack trace."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+
+class EccbenchError(Exception):
+    exit_status = 1
+
+
+class UsageError(EccbenchError):
+    exit_status = 2
+
+
+class KernelError(EccbenchError):
+    """A variant does not compile, faults or is wrong. It is recorded, and the others go on."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    choices = list(dict.fromkeys(known))
+    close = get_close_matches(name.lower(), choices, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def explain(error: ValidationError) -> str:
+    """The first few faults of a document, each with its key."""
+    faults = [
+        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        for fault in error.errors()[:3]
+    ]
+    return "; ".join(faults)

@@ -1,0 +1,120 @@
+"""`eccbench eval`: a user's rows, as JSON Lines, through a benchmarked kernel."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import TextIO
+
+from eccbench import reference
+from eccbench.backends import exclusive, open_backend
+from eccbench.catalog import Benchmark
+from eccbench.curves import CURVES, MODULI
+from eccbench.operations import OPERATIONS, Kind, Operand, Row
+from eccbench.plan import plan_of
+from eccbench.program import Program
+from eccbench.records import BackendName
+
+BATCH_ROWS = 65_536
+LINE_LIMIT = 1 << 20
+
+_HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
+_REPEATED = object()
+
+
+class RowError(Exception):
+    """This row has no answer. The others still get theirs."""
+
+
+def _lines(stream: TextIO) -> Iterator[str | None]:
+    """Lines that are not blank. None stands for one past the limit, which is never held whole."""
+    while line := stream.readline(LINE_LIMIT + 1):
+        if len(line.removesuffix("\n")) > LINE_LIMIT:
+            while line and not line.endswith("\n"):
+                line = stream.readline(LINE_LIMIT)
+            yield None
+        elif line.strip():
+            yield line
+
+
+def _mark_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        fields[key] = _REPEATED if key in fields else value
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_mark_repeats)
+
+
+def _integer(fields: Mapping[str, object], key: str, bound: int, bound_name: str) -> int:
+    if key not in fields:
+        raise RowError(f"{key} is missing")
+    text = fields[key]
+    if text is _REPEATED:
+        raise RowError(f"{key} is given twice")
+    if not isinstance(text, str) or not _HEX.fullmatch(text.strip()):
+        raise RowError(f'{key} must be a string of hexadecimal digits, such as "1f"')
+    if (value := int(text, 16)) >= bound:
+        raise RowError(f"{key} is out of range: it must be below {bound_name}")
+    return value
+
+
+def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
+    keys = operand.columns
+    if operand.kind is Kind.SCALAR:
+        return (_integer(fields, keys[0], CURVES[curve].n, "the group's order"),)
+    if len(keys) == 2 and all(fields.get(key, "") is None for key in keys):
+        if operand.kind is Kind.POINT:
+            raise RowError("this operation does not take the point at infinity")
+        return reference.INFINITY
+    values = tuple(_integer(fields, key, MODULI[curve], "the modulus") for key in keys)
+    if operand.kind is Kind.NONZERO_RESIDUE and values == (0,):
+        raise RowError("zero has no inverse")
+    if len(values) == 2 and not reference.on_curve(CURVES[curve], values):
+        raise RowError(f"the point ({', '.join(keys)}) is not on the curve {curve}")
+    return values
+
+
+def parse_row(line: str | None, operation: str, curve: str) -> Row:
+    if line is None:
+        raise RowError(f"the line is longer than {LINE_LIMIT:,} characters")
+    try:
+        fields = _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too large or too deep")
+        raise RowError(f"not JSON ({cause}): each line must be one object, in UTF-8") from None
+    if not isinstance(fields, dict):
+        raise RowError("not a JSON object: each line must be one, with no array around them")
+    return sum((_operand(fields, operand, curve) for operand in OPERATIONS[operation].operands), ())
+
+
+def format_row(row: Row, operation: str, curve: str) -> dict[str, str | None]:
+    keys = OPERATIONS[operation].result.columns
+    if row == reference.INFINITY:
+        return dict.fromkeys(keys)
+    width = -(-MODULI[curve].bit_length() // 8)
+    return {key: f"{value:0{2 * width}x}" for key, value in zip(keys, row, strict=True)}
+
+
+def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:
+    """Writes a line for each row, in order. Returns how many of them are errors."""
+    names = benchmark.operation, benchmark.curve
+
+    def parsed(line: str | None) -> Row | str:
+        try:
+            return parse_row(line, *names)
+        except RowError as error:
+            return str(error)
+
+    program = Program(open_backend(backend), plan_of(benchmark))
+    rows, errors = map(parsed, _lines(source)), 0
+    while batch := list(itertools.islice(rows, BATCH_ROWS)):
+        with exclusive(backend):
+            answers = iter(program.evaluate([row for row in batch if not isinstance(row, str)]))
+        for row in batch:
+            errors += isinstance(row, str)
+            answer = {"error": row} if isinstance(row, str) else format_row(next(answers), *names)
+            sink.write(json.dumps(answer) + "\n")
+        sink.flush()
+    return errors

@@ -1,0 +1,30 @@
+"""Where the project's own files are, and how any file is written."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+
+# The top of a checkout, where shipped/ holds links, or shipped/ itself in an installed wheel.
+ROOT = (PACKAGE / "shipped" / "Snakefile").resolve().parent
+
+RECORDED = ROOT / "results"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write. It becomes `path` in one step, and only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")

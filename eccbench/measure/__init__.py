@@ -1,0 +1,1 @@
+"""Checks and times benchmarks, and writes their records."""

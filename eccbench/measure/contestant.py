@@ -1,0 +1,137 @@
+"""One variant at one batch size: its launches, their times, and the checks on them."""
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+
+from eccbench.backends.base import Timing
+from eccbench.catalog import Benchmark
+from eccbench.measure.check import Output, require_right
+from eccbench.measure.inputs import Inputs
+from eccbench.measure.job import Job
+from eccbench.microbench import sass
+from eccbench.plan import Shape
+from eccbench.program import POISON, Batch, Program
+from eccbench.records import Result, Table
+
+# A shape is timed until one of these is reached.
+_SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
+
+
+class Contestant:
+    def __init__(
+        self,
+        job: Job,
+        benchmark: Benchmark,
+        programs: Mapping[Shape, Program],
+        inputs: Inputs,
+        announce: Callable[[str], None],
+    ) -> None:
+        """`announce` hears the variant's name before each launch, so that a crash has a culprit."""
+        self.job, self.benchmark, self.programs, self.inputs = job, benchmark, programs, inputs
+        self._announce = announce
+        self.shape, program = next(iter(programs.items()))
+        self.backend, self.plan = program.backend, program.plan
+        self.batch = Batch.allocate(self.backend, self.plan, inputs.rows, inputs.memory)
+        self.output = self.batch.staging()
+        self.timings: list[Timing] = []
+        self._end_to_end: list[float] = []
+        self._searched: dict[str, float] = {}
+        self._window_bytes = 0
+        self._table: Table | None = None
+
+    @property
+    def samples(self) -> list[float]:
+        return [timing.seconds for timing in self.timings]
+
+    def _time(self, work: Callable[[], None], poison: int = POISON) -> Timing:
+        self._announce(self.benchmark.variant)
+        self.batch.poison(poison)
+        with self.batch.cache_policy() as self._window_bytes:
+            return self.backend.time(work)
+
+    def _launch(self, shape: Shape, poison: int = POISON) -> Timing:
+        program, steps = self.programs[shape], self.job.steps
+        return self._time(lambda: program.enqueue(self.batch, steps=steps), poison)
+
+    def _fetch(self, output: Output) -> Output:
+        self.batch.download(output)
+        self.backend.wait()
+        return output
+
+    def _require_same(self, launch: str, output: Output) -> None:
+        require_right(self.job, self.inputs, {f"shape {self.shape}": self.output, launch: output})
+
+    def warm_up(self, shape: Shape) -> None:
+        self.shape, program = shape, self.programs[shape]
+        if self.plan.setup:
+            self._time(lambda: program.set_up(self.batch))
+            built = self._time(lambda: program.set_up(self.batch))
+            self._table = Table(size_bytes=self.plan.size(0, "table"), build_seconds=built.seconds)
+        self._launch(shape)
+
+    def search(self, spare: Output) -> Shape:
+        """The fastest shape. The last timed launch of each one is checked."""
+        self.warm_up(self.shape)
+        self.fetch()
+        seconds = {}
+        for shape in self.programs:
+            samples: list[float] = []
+            while len(samples) < _SEARCH_SAMPLES and sum(samples) < _SEARCH_SECONDS:
+                samples.append(self._launch(shape, POISON ^ 0xFF).seconds)
+            self._require_same(f"shape {shape}, in the search", self._fetch(spare))
+            seconds[shape] = statistics.median(samples)
+        self._searched = {str(shape): _rounded(value) for shape, value in seconds.items()}
+        return min(seconds, key=seconds.__getitem__)
+
+    def sample(self) -> None:
+        self.timings.append(self._launch(self.shape))
+
+    def fetch(self) -> Output:
+        """The output of the last launch."""
+        return self._fetch(self.output)
+
+    def compare_with_other_shape(self, spare: Output) -> str:
+        """With another poison, so that a row which neither launch wrote differs too."""
+        other = next(shape for shape in self.programs if shape != self.shape)
+        self._launch(other, POISON ^ 0xFF)
+        self._require_same(f"shape {other}", self._fetch(spare))
+        return f"shape {other}"
+
+    def time_end_to_end(self, spare: Output) -> None:
+        def round_trip() -> None:
+            self.batch.upload(self.inputs.columns)
+            self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
+            self.batch.download(spare)
+
+        for _ in range(self.job.settings.end_to_end_samples):
+            for column in spare:
+                column.fill(0)
+            self._end_to_end.append(self._time(round_trip).seconds)
+            self._require_same("with transfers", spare)
+
+    def result(self, compared_with: Sequence[str]) -> Result:
+        code = None
+        if self.job.device.backend == "cuda":
+            cubin, kernel = self.programs[self.shape].binary, self.plan.launches[-1].kernel
+            code = sass.summarise(cubin, kernel, chained=self.job.operation.chained)
+        return Result(
+            shape=self.shape,
+            search=self._searched,
+            operations_per_row=self.job.steps,
+            samples=[_rounded(value) for value in self.samples],
+            end_to_end_samples=[_rounded(value) for value in self._end_to_end],
+            sm_clock_mhz=[t.sm_clock_mhz for t in self.timings if t.sm_clock_mhz is not None],
+            throttled_by=sorted({cause for t in self.timings for cause in t.throttled_by}),
+            device_bytes=sum(memory.size for memory in self.batch.memory.values()),
+            l2_window_bytes=self._window_bytes,
+            table=self._table,
+            fully_reduced=self.benchmark.field.fully_reduced,
+            rows_checked=len(self.inputs.sample),
+            compared_with=list(compared_with),
+            code=code,
+        )
+
+
+def _rounded(seconds: float) -> float:
+    """Device events are single precision."""
+    return float(f"{seconds:.7g}")

@@ -1,0 +1,117 @@
+"""One (operation, curve) to measure: its variants, its batch sizes, and what they need."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from eccbench.build.compile import build_all
+from eccbench.catalog import Benchmark, by_job
+from eccbench.errors import EccbenchError
+from eccbench.measure.inputs import generator_plans
+from eccbench.operations import OPERATIONS, Operation
+from eccbench.plan import DEFAULT_SHAPE, MAX_ROWS, plan_of
+from eccbench.records import Device, path_of
+from eccbench.settings import Settings
+
+# The driver, the module and the buffer that flushes L2 take their share first.
+_USABLE_MEMORY = 0.95
+
+
+def jobs_of(settings: Settings, device: Device) -> list["Job"]:
+    """Raises before anything is compiled if a batch cannot fit."""
+    jobs = [Job.of(chosen, device, settings) for chosen in by_job(settings.benchmarks()).values()]
+    for job in jobs:
+        job.require_memory()
+    return jobs
+
+
+def nearest(sizes: Iterable[int], rows: int) -> int:
+    return min(sizes, key=lambda size: (abs(math.log(size / rows)), -size))
+
+
+@dataclass(frozen=True)
+class Job:
+    benchmarks: Sequence[Benchmark]
+    device: Device
+    settings: Settings
+
+    @classmethod
+    def of(cls, benchmarks: Sequence[Benchmark], device: Device, settings: Settings) -> "Job":
+        """Narrows the settings to this job, so that they alone describe it to another process."""
+        own = {
+            "operations": [benchmarks[0].operation],
+            "curves": [benchmarks[0].curve],
+            "variants": [benchmark.variant for benchmark in benchmarks],
+            "backend": device.backend,
+        }
+        return cls(benchmarks, device, settings.model_copy(update=own))
+
+    @property
+    def name(self) -> str:
+        return self.benchmarks[0].job
+
+    @property
+    def operation(self) -> Operation:
+        return OPERATIONS[self.benchmarks[0].operation]
+
+    @property
+    def curve(self) -> str:
+        return self.benchmarks[0].curve
+
+    @property
+    def record(self) -> Path:
+        return path_of(Path(self.settings.results), self.device, self.name)
+
+    @property
+    def steps(self) -> int:
+        return self.settings.chain_steps if self.operation.chained else 1
+
+    @property
+    def batches(self) -> list[int]:
+        if self.settings.batches:
+            return sorted(self.settings.batches)
+        if self.device.backend == "host":
+            return [self.settings.host_batch]
+        return sorted(size * self.device.multiprocessors for size in self.settings.batches_per_sm)
+
+    def batch_near(self, per_multiprocessor: int) -> int:
+        return nearest(self.batches, per_multiprocessor * self.device.multiprocessors)
+
+    @property
+    def search_batches(self) -> list[int]:
+        return sorted({self.batch_near(size) for size in self.settings.search_at_per_sm})
+
+    def require_memory(self) -> None:
+        """The variants are sampled in turn, so all their buffers exist at once."""
+        rows, plans = self.batches[-1], [plan_of(benchmark) for benchmark in self.benchmarks]
+        inputs = plans[0].size(rows, "input")
+        on_device = inputs + sum(plan.size(rows, "output", "scratch", "table") for plan in plans)
+        staged = inputs + (len(plans) + 1) * plans[0].size(rows, "output")
+        needs = {
+            "this machine": (staged, psutil.virtual_memory().total),
+            f"the {self.device.name}": (on_device, self.device.memory_bytes),
+        }
+        if self.device.backend == "host":
+            needs = {"this machine": (staged + on_device, self.device.memory_bytes)}
+        most = min(int(_USABLE_MEMORY * has) * rows // need for need, has in needs.values())
+        if rows > (most := min(most, MAX_ROWS)):
+            sizes = "; ".join(
+                f"{need >> 20:,} MiB of the {has >> 20:,} that {place} has"
+                for place, (need, has) in needs.items()
+            )
+            raise EccbenchError(
+                f"A batch of {rows:,} is too large for {self.name}: it needs memory of {sizes}. "
+                f"Choose a batch of at most {most:,}."
+            )
+
+    def compile(self, threads: int | None = None) -> None:
+        """Fills the cache, so that the GPU is not held while the compiler runs.
+
+        Errors are left to the sweep, which meets them again and records them by variant.
+        """
+        builds = [(plan, DEFAULT_SHAPE) for plan in generator_plans(self.operation, self.curve)]
+        builds += [(plan_of(b), shape) for shape in self.settings.shapes for b in self.benchmarks]
+        build_all(builds, self.device.target, threads)

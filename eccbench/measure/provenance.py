@@ -1,0 +1,37 @@
+"""Where and how a piece of a record was made."""
+
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+from eccbench import __version__
+from eccbench.build import toolkit
+from eccbench.build.compile import compiler
+from eccbench.catalog import SOURCE_FOLDERS
+from eccbench.files import ROOT
+from eccbench.measure.job import Job
+from eccbench.records import Provenance
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, text=True).stdout
+
+
+def _commit() -> str | None:
+    """None outside a checkout. "-dirty" marks changes to the code, not to results or figures."""
+    if not (ROOT / ".git").exists() or not shutil.which("git"):
+        return None
+    head = _git("rev-parse", "--verify", "--quiet", "HEAD").strip()
+    dirty = _git("status", "--porcelain", "--", "eccbench", "microbench", *SOURCE_FOLDERS)
+    return f"{head}{'-dirty' if dirty else ''}" if head else None
+
+
+def provenance(job: Job) -> Provenance:
+    return Provenance(
+        time=datetime.now(UTC).isoformat(timespec="seconds"),
+        device=job.device,
+        compiler=toolkit.version(compiler(job.device.target)),
+        eccbench=__version__,
+        commit=_commit(),
+        configuration=job.settings.model_dump(mode="json", exclude={"results"}),
+    )

@@ -1,0 +1,53 @@
+"""Measures or profiles a job, and stores the outcome in its record."""
+
+from collections.abc import Iterable
+
+from eccbench import records
+from eccbench.measure.job import Job
+from eccbench.measure.profile import profile
+from eccbench.measure.provenance import provenance
+from eccbench.measure.supervisor import measure
+from eccbench.plan import Shape
+from eccbench.records import Measurement, Piece, Record
+
+
+def _store(job: Job, piece: Piece) -> Record:
+    records.add(job.record, job.operation.name, job.curve, piece)
+    return Record(
+        format=records.FORMAT, operation=job.operation.name, curve=job.curve, pieces=[piece]
+    )
+
+
+def record_measurements(job: Job) -> Record:
+    """Returns a record of the new piece alone."""
+    # A folder that cannot be written, or a damaged record, should not cost a measurement.
+    job.record.parent.mkdir(parents=True, exist_ok=True)
+    if job.record.exists():
+        records.read(job.record)
+    return _store(job, Piece(provenance=provenance(job), measurements=measure(job)))
+
+
+def stored(job: Job) -> list[Measurement]:
+    """What the record holds for this job's variants and batch sizes."""
+    wanted = {(benchmark.variant, rows) for benchmark in job.benchmarks for rows in job.batches}
+    return [m for m in records.read(job.record).measurements() if m.key in wanted]
+
+
+def record_profiles(job: Job) -> Piece:
+    """Of the variants that were verified."""
+    rows = job.batch_near(job.settings.profile_at_per_sm)
+    shapes = {m.variant: m.result.shape for m in stored(job) if m.result and m.batch == rows}
+    profiles = [
+        profile(job, benchmark, rows, Shape._make(shapes[benchmark.variant]), job.record.parent)
+        for benchmark in job.benchmarks
+        if benchmark.variant in shapes
+    ]
+    piece = Piece(provenance=provenance(job), profiles=profiles)
+    if profiles:
+        _store(job, piece)
+    return piece
+
+
+def failures(job: Job, measurements: Iterable[Measurement]) -> dict[str, str]:
+    """The cause, by benchmark."""
+    return {f"{job.name}.{m.variant}": m.error for m in measurements if m.error}

@@ -1,0 +1,91 @@
+"""The measuring method (docs/method.md). It stops at the first variant that fails."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from eccbench.backends import open_backend
+from eccbench.build.unit import Unit
+from eccbench.errors import KernelError
+from eccbench.intervals import median_interval
+from eccbench.measure.check import judge, require_known_answers
+from eccbench.measure.contestant import Contestant
+from eccbench.measure.inputs import make_inputs
+from eccbench.measure.job import Job, nearest
+from eccbench.plan import Shape, plan_of
+from eccbench.program import Program
+from eccbench.records import Measurement
+from eccbench.settings import Settings
+
+
+def sample_in_turn(contestants: Sequence[Contestant], settings: Settings) -> None:
+    """Every variant gets the same number of samples, interleaved so that drift hits all alike."""
+    deadline = time.monotonic() + settings.seconds_per_batch
+    for taken in range(1, settings.max_samples + 1):
+        for contestant in contestants:
+            contestant.sample()
+        noise = max(median_interval(contestant.samples).noise for contestant in contestants)
+        enough = noise <= settings.noise_target or time.monotonic() > deadline
+        if enough and taken >= settings.min_samples:
+            return
+
+
+class _Sweep:
+    def __init__(self, job: Job, announce: Callable[[str], None]) -> None:
+        self.job, self.announce = job, announce
+        self.backend = open_backend(job.device.backend)
+        self.programs: dict[str, dict[Shape, Program]] = {}
+        self.fingerprints: dict[str, str] = {}
+        # The fastest shape, by the batch size of the search and by variant.
+        self.winners: dict[int, dict[str, Shape]] = {}
+        for benchmark in job.benchmarks:
+            announce(benchmark.variant)
+            plan = plan_of(benchmark)
+            self.fingerprints[benchmark.variant] = Unit(plan).fingerprint
+            programs = {shape: Program(self.backend, plan, shape) for shape in job.settings.shapes}
+            for program in programs.values():
+                require_known_answers(job, program)
+            self.programs[benchmark.variant] = programs
+
+    def measure(self, rows: int) -> list[Measurement]:
+        job, settings = self.job, self.job.settings
+        inputs = make_inputs(
+            self.backend, job.operation, job.curve, rows, settings.seed, settings.checked_rows
+        )
+        field = {
+            b.variant: Contestant(job, b, self.programs[b.variant], inputs, self.announce)
+            for b in job.benchmarks
+        }
+        spare = next(iter(field.values())).batch.staging()
+        if rows in job.search_batches:
+            self.winners[rows] = {name: entry.search(spare) for name, entry in field.items()}
+        for name, entry in field.items():
+            entry.warm_up(self.winners[nearest(job.search_batches, rows)][name])
+
+        sample_in_turn(list(field.values()), settings)
+
+        outputs = {name: entry.fetch() for name, entry in field.items()}
+        for name, fault in judge(job, inputs, outputs).items():
+            self.announce(name)
+            raise KernelError(fault)
+        measurements = []
+        for name, entry in field.items():
+            others = [other for other in field if other != name]
+            witnesses = others or [entry.compare_with_other_shape(spare)]
+            entry.time_end_to_end(spare)
+            measurements.append(
+                Measurement(
+                    variant=name,
+                    batch=rows,
+                    fingerprint=self.fingerprints[name],
+                    result=entry.result(witnesses),
+                )
+            )
+        return measurements
+
+
+def sweep(job: Job, announce: Callable[[str], None]) -> list[Measurement]:
+    """A KernelError is the fault of the variant that `announce` heard last."""
+    state = _Sweep(job, announce)
+    searched_first = sorted(job.batches, key=lambda rows: rows not in job.search_batches)
+    measurements = [m for rows in searched_first for m in state.measure(rows)]
+    return sorted(measurements, key=lambda measurement: measurement.batch)

@@ -1,0 +1,111 @@
+"""A plan, built and loaded on a back end, and the memory that it runs on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from eccbench.backends.base import Backend, Memory
+from eccbench.build.compile import build
+from eccbench.build.constants import constants
+from eccbench.build.unit import Unit
+from eccbench.curves import limb_count
+from eccbench.limbs import Column, row_at, to_column
+from eccbench.operations import Row
+from eccbench.plan import DEFAULT_SHAPE, Launch, Plan, Role, Shape
+
+POISON = 0xA5
+
+
+@dataclass
+class Batch:
+    """A plan's buffers for some number of rows. It serves any launch shape."""
+
+    backend: Backend
+    plan: Plan
+    rows: int
+    memory: dict[str, Memory]
+
+    @classmethod
+    def allocate(
+        cls, backend: Backend, plan: Plan, rows: int, inputs: Sequence[Memory] = ()
+    ) -> "Batch":
+        """Uses `inputs`, where given, so that variants can share theirs."""
+        given = {b.name: memory for b, memory in zip(plan.buffers("input"), inputs, strict=False)}
+        memory = {
+            buffer.name: given.get(buffer.name) or backend.allocate(buffer.size(rows))
+            for buffer in plan.buffers("input", "output", "scratch", "table")
+        }
+        return cls(backend, plan, rows, memory)
+
+    def of(self, *roles: Role) -> list[Memory]:
+        return [self.memory[buffer.name] for buffer in self.plan.buffers(*roles)]
+
+    def poison(self, byte: int = POISON) -> None:
+        """Leaves nothing of an earlier launch that could pass for this one's work."""
+        for memory in self.of("output", "scratch"):
+            self.backend.fill(memory, byte)
+
+    def upload(self, columns: Sequence[Column]) -> None:
+        for memory, column in zip(self.of("input"), columns, strict=True):
+            self.backend.upload(memory, column)
+
+    def staging(self) -> list[Column]:
+        limbs = limb_count(self.plan.curve)
+        return [self.backend.staging(self.rows, limbs) for _ in self.of("output")]
+
+    def download(self, columns: Sequence[Column]) -> None:
+        for memory, column in zip(self.of("output"), columns, strict=True):
+            self.backend.download(column, memory)
+
+    @contextmanager
+    def cache_policy(self) -> Iterator[int]:
+        """Yields the size of the persisting L2 window."""
+        if self.plan.persist is None:
+            yield 0
+        else:
+            with self.backend.persisting(self.memory[self.plan.persist]) as size:
+                yield size
+
+
+class Program:
+    def __init__(self, backend: Backend, plan: Plan, shape: Shape = DEFAULT_SHAPE) -> None:
+        self.backend, self.plan, self.shape = backend, plan, shape
+        self.binary = build(Unit(plan), backend.device.target, shape)
+        self._module = backend.load(self.binary, constants(plan))
+
+    def set_up(self, batch: Batch) -> None:
+        self._enqueue(self.plan.setup, batch, {})
+
+    def enqueue(self, batch: Batch, **scalars: int) -> None:
+        self._enqueue(self.plan.launches, batch, {"rows": batch.rows, "steps": 1} | scalars)
+
+    def _enqueue(
+        self, launches: Sequence[Launch], batch: Batch, scalars: Mapping[str, int]
+    ) -> None:
+        for launch in launches:
+            arguments = [scalars[name] for name in launch.scalars]
+            arguments += [batch.memory[buffer.name].address for buffer in launch.buffers]
+            blocks = launch.blocks(batch.rows, self.shape, self.backend.device.multiprocessors)
+            self._module.launch(launch.kernel, blocks, self.shape.threads, arguments)
+
+    def run(self, batch: Batch, **scalars: int) -> list[Column]:
+        """Everything once, untimed. Returns the outputs."""
+        self.set_up(batch)
+        batch.poison()
+        with batch.cache_policy():
+            self.enqueue(batch, **scalars)
+        outputs = batch.staging()
+        batch.download(outputs)
+        self.backend.wait()
+        return outputs
+
+    def evaluate(self, rows: Sequence[Row], **scalars: int) -> list[Row]:
+        """The answers for these rows, which must be in the operation's domain."""
+        if not rows:
+            return []
+        batch = Batch.allocate(self.backend, self.plan, len(rows))
+        limbs = limb_count(self.plan.curve)
+        inputs = [to_column(values, limbs) for values in zip(*rows, strict=True)]
+        batch.upload(inputs)
+        outputs = self.run(batch, **scalars)
+        return [row_at(outputs, index) for index in range(len(rows))]

@@ -1,0 +1,44 @@
+"""Curve arithmetic on Python integers. It shares no code and no constant's form with a kernel."""
+
+from eccbench.curves import Curve
+
+Point = tuple[int, int]
+
+# No curve in the table has b = 0, so this pair is on none of them. The kernels use it too.
+INFINITY: Point = (0, 0)
+
+
+def on_curve(curve: Curve, point: Point) -> bool:
+    x, y = point
+    return (x**3 + curve.a * x + curve.b - y * y) % curve.p == 0
+
+
+def negate(curve: Curve, point: Point) -> Point:
+    return point[0], -point[1] % curve.p
+
+
+def lift(curve: Curve, x: int) -> Point | None:
+    """A point with this x, if there is one. For primes that are 3 modulo 4."""
+    point = x, pow(x**3 + curve.a * x + curve.b, (curve.p + 1) // 4, curve.p)
+    return point if on_curve(curve, point) else None
+
+
+def add(curve: Curve, first: Point, second: Point) -> Point:
+    if INFINITY in (first, second):
+        return second if first == INFINITY else first
+    if first == negate(curve, second):
+        return INFINITY
+    (x1, y1), (x2, y2) = first, second
+    rise, run = (3 * x1 * x1 + curve.a, 2 * y1) if first == second else (y2 - y1, x2 - x1)
+    slope = rise * pow(run, -1, curve.p) % curve.p
+    x = (slope * slope - x1 - x2) % curve.p
+    return x, (slope * (x1 - x) - y1) % curve.p
+
+
+def multiply(curve: Curve, k: int, point: Point) -> Point:
+    total = INFINITY
+    for bit in f"{k:b}":
+        total = add(curve, total, total)
+        if bit == "1":
+            total = add(curve, total, point)
+    return total

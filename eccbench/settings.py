@@ -1,0 +1,142 @@
+"""What to measure and how: the keys of config/*.yaml, checked before anything runs."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+)
+from pydantic_core import PydanticCustomError
+
+from eccbench import catalog
+from eccbench.errors import UsageError, explain, unknown
+from eccbench.files import ROOT
+from eccbench.plan import Shape
+
+PRESETS = ("quick", "paper")
+
+
+def _as_list(value: object) -> object:
+    """`curves: sm2` is `curves: [sm2]`, and a key with nothing after it is an empty list."""
+    return [] if value is None else [value] if isinstance(value, str | int) else value
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise PydanticCustomError("number", "Input should be a number, not yes or no")
+    return value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+def _shapes(shapes: list[Shape]) -> list[Shape]:
+    if len(shapes) < 2:
+        raise PydanticCustomError("shapes", "Give two shapes or more: one checks another")
+    if any(shape.threads * shape.blocks > 1024 for shape in shapes):
+        raise PydanticCustomError("shapes", "Threads times blocks must be at most 1024")
+    return shapes
+
+
+Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1)]
+Positive = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, le=1e6)]
+Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
+
+
+class Settings(BaseModel):
+    """config/quick.yaml describes each key, and holds its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    operations: Names
+    curves: Names
+    variants: Names
+    batches_per_sm: Annotated[Counts, Field(min_length=1)]
+    search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
+    profile_at_per_sm: Count
+    batches: Counts
+    host_batch: Count
+    shapes: Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]
+    chain_steps: Annotated[Count, Field(lt=2**32)]
+    seed: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0, le=2**31)]
+    noise_target: Positive
+    min_samples: Count
+    max_samples: Count
+    seconds_per_batch: Positive
+    end_to_end_samples: Count
+    checked_rows: Count
+    timeout_seconds: Positive
+    profile: bool
+    backend: Literal["auto", "cuda", "host"]
+    architecture: Annotated[str, Field(pattern=r"^sm_\d+$")]
+    results: Annotated[str, Field(min_length=1)]
+
+    def benchmarks(self) -> list[catalog.Benchmark]:
+        return catalog.select(self.operations, self.curves, self.variants)
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep the last of two equal keys and say nothing."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value!r}")
+        return mapping
+
+
+def _read(path: Path) -> dict[str, object]:
+    try:
+        with path.open("rb") as stream:
+            document = yaml.load(stream, _Loader)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read the configuration {path}: {error.strerror}. "
+            f"Name a YAML file, or one of: {', '.join(PRESETS)}."
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(document, dict | None):
+        raise UsageError(f"{path} must hold lines of the form `key: value`, as quick.yaml does.")
+    return document or {}
+
+
+def _preset(name: object) -> dict[str, object]:
+    if name not in PRESETS:
+        raise unknown("preset", str(name), PRESETS)
+    return _read(ROOT / "config" / "quick.yaml") | _read(ROOT / "config" / f"{name}.yaml")
+
+
+def resolve(keys: Mapping[str, object], origin: str = "the configuration") -> Settings:
+    """`keys` laid over the preset that its `preset` key names, which by default is quick."""
+    own = dict(keys)
+    try:
+        base = _preset(own.pop("preset", "quick"))
+        for key in own:
+            if key not in Settings.model_fields:
+                raise unknown("key", str(key), ["preset", *Settings.model_fields])
+        settings = Settings.model_validate(base | own)
+        if settings.min_samples > settings.max_samples:
+            raise UsageError("min_samples is above max_samples. Lower one or raise the other.")
+        settings.benchmarks()
+    except ValidationError as error:
+        raise UsageError(f"In {origin}: {explain(error)}.") from None
+    except UsageError as error:
+        raise UsageError(f"In {origin}: {error}") from None
+    return settings
+
+
+def load(config: str) -> Settings:
+    """`config` names a preset or a file."""
+    return resolve({"preset": config} if config in PRESETS else _read(Path(config)), config)

@@ -1,0 +1,1 @@
+"""The Snakemake rules, and the Python that they and `reproduce` share."""

@@ -1,0 +1,123 @@
+"""What the rules need to know: the device, the jobs, and the files of each."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from eccbench import backends, catalog, records
+from eccbench.build import toolkit
+from eccbench.build.compile import compiler
+from eccbench.build.unit import Unit, digest
+from eccbench.catalog import Benchmark
+from eccbench.errors import EccbenchError
+from eccbench.files import PACKAGE, RECORDED, ROOT
+from eccbench.measure.job import Job, jobs_of
+from eccbench.operations import OPERATIONS
+from eccbench.plan import plan_of
+from eccbench.records import Device
+from eccbench.selfcall import module_command
+from eccbench.settings import Settings, resolve
+
+# Both are relative to the output folder.
+WORK = ".work"
+FIGURES = "paper_figs"
+
+
+def _fingerprints(benchmarks: list[Benchmark]) -> str:
+    return digest(Unit(plan_of(benchmark)).fingerprint for benchmark in benchmarks)
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings
+    # None if nothing is to be measured.
+    device: Device | None
+    jobs: dict[str, Job]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Context":
+        """Raises before anything runs if the device is missing or too small."""
+        backend = settings.backend
+        device = backends.gpu_if_any() if backend == "auto" else backends.describe(backend)
+        toolkit.version("nvcc")
+        jobs = jobs_of(settings, device) if device else []
+        return cls(settings, device, {job.name: job for job in jobs})
+
+    @classmethod
+    def from_snakemake(cls, config: Mapping[str, object]) -> "Context":
+        try:
+            return cls.of(resolve(config))
+        except EccbenchError as error:
+            raise SystemExit(f"Error: {error}") from None
+
+    @property
+    def greeting(self) -> str:
+        if self.device is None:
+            return (
+                "No GPU was found, so nothing is measured. The multiplications are compiled and "
+                "disassembled, and the figures are drawn from the recorded runs."
+            )
+        if self.device.backend == "host":
+            return "Checking the kernels on the CPU. The figures show GPUs only."
+        return f"Measuring on the {self.device.name}, into {self.settings.results}/."
+
+    @property
+    def command(self) -> str:
+        return shlex.join(module_command("eccbench", "step"))
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device is not None and self.device.backend == "cuda"
+
+    @property
+    def architecture(self) -> str:
+        return self.device.target if self.device and self.on_gpu else self.settings.architecture
+
+    @property
+    def device_folder(self) -> str:
+        return self.device.folder if self.device else "none"
+
+    def record(self, job: str) -> str:
+        return str(Path(self.settings.results, self.device_folder, job + records.SUFFIX))
+
+    def stamp(self, step: str, job: str) -> str:
+        return f"{WORK}/{self.device_folder}/{job}.{step}"
+
+    def log(self, name: str) -> str:
+        return f"{WORK}/logs/{name}.log"
+
+    def disassembly(self, benchmark: str, suffix: str = ".json") -> str:
+        return f"{WORK}/{self.architecture}/{benchmark}{suffix}"
+
+    def job_settings(self, job: str) -> str:
+        return self.jobs[job].settings.model_dump_json()
+
+    def code_version(self, name: str) -> str:
+        """Of a job or of one benchmark. Snakemake repeats a step when this changes."""
+        if name in self.jobs:
+            job = self.jobs[name]
+            tool = compiler(job.device.target)
+            return f"{_fingerprints([*job.benchmarks])} {toolkit.version(tool)}"
+        return f"{_fingerprints([catalog.find(*name.split('.'))])} {toolkit.version('nvcc')}"
+
+    @property
+    def catalog_version(self) -> str:
+        """The figures say which measurements the code has outdated."""
+        return _fingerprints([*catalog.benchmarks()])
+
+    @property
+    def disassemblies(self) -> list[str]:
+        chains = [b for b in self.settings.benchmarks() if OPERATIONS[b.operation].chained]
+        return [self.disassembly(benchmark.name) for benchmark in chains]
+
+    @property
+    def evidence(self) -> list[str]:
+        """Every file that a table or figure can depend on."""
+        profiled = self.jobs if self.on_gpu and self.settings.profile else ()
+        own = Path(self.settings.results)
+        folders = [own] if own.resolve() == RECORDED else [own, RECORDED]
+        existing = [path for folder in folders for path in records.find(folder)]
+        existing += [*(ROOT / "baselines").glob("*.csv"), *(PACKAGE / "analysis").glob("*.py")]
+        planned = [*map(self.record, self.jobs), *(self.stamp("profiled", job) for job in profiled)]
+        return sorted({*map(str, existing), *planned, *self.disassemblies})

@@ -1,0 +1,54 @@
+// Jacobian points: (x, y, z) is the affine point (x / z^2, y / z^3), and z = 0 is infinity.
+// The formulas are those of Cohen, Miyaji and Ono, "Efficient elliptic curve exponentiation using
+// mixed coordinates". Every function is right for every input.
+#pragma once
+#include "ecops/affine.cuh"
+#include "mulmod_variants/inversion.cuh"
+
+namespace ecc {
+
+template <class Curve>
+struct Jacobian {
+  using F = typename Curve::Field;
+
+  F x, y, z;
+
+  static ECC_FN Jacobian infinity() { return from_affine(Affine<Curve>::infinity()); }
+
+  static ECC_FN Jacobian from_affine(const Affine<Curve>& p) {
+    return {p.x, p.y, select(p.is_infinity(), F::zero(), F::one())};
+  }
+
+  // One inversion, 3 M + 1 S. Infinity comes out as (0, 0), because zero inverts to zero.
+  ECC_FN Affine<Curve> to_affine() const {
+    const F w = invert_fermat(z), ww = w.square();
+    return {x * ww, y * (ww * w)};
+  }
+
+  // 4 M + 4 S for a = -3, and 3 M + 4 S for a = 0.
+  ECC_FN Jacobian doubled() const {
+    F m;
+    if constexpr (Curve::A == 0) {
+      m = thrice(x.square());
+    } else {
+      const F zz = z.square();
+      m = thrice((x - zz) * (x + zz));
+    }
+    const F y2 = twice(y), z3 = y2 * z, yy2 = twice(y.square()), s = twice(x * yy2);
+    const F x3 = m.square() - s - s;
+    return {x3, m * (s - x3) - twice(yy2.square()), z3};
+  }
+
+  // 8 M + 3 S. Branches on infinity and on equal points; opposite points give h = 0, so z = 0.
+  ECC_FN Jacobian plus_vartime(const Affine<Curve>& q) const {
+    if (q.is_infinity()) return *this;
+    if (z.is_zero()) return from_affine(q);
+    const F zz = z.square(), h = q.x * zz - x, r = q.y * (zz * z) - y;
+    if (h.is_zero() && r.is_zero()) return doubled();
+    const F z3 = z * h, hh = h.square(), hhh = h * hh, v = x * hh;
+    const F x3 = r.square() - hhh - v - v;
+    return {x3, r * (v - x3) - y * hhh, z3};
+  }
+};
+
+}  // namespace ecc

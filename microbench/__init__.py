@@ -1,0 +1,1 @@
+"""Works on machine code."""

@@ -1,0 +1,43 @@
+// Schoolbook products on even and odd accumulators (gECC, sections 4.1.2 and 4.1.3).
+//
+// IMAD.WIDE adds a 64-bit product to an aligned register pair. Products that start at an even limb
+// go to one accumulator and those that start at an odd limb to another, so each stays aligned, each
+// half row is one carry chain, and no register has to move.
+#pragma once
+#include "mulmod_variants/words.cuh"
+
+namespace ecc {
+
+// The integer side[0] + side[1], below 2^(64 N). Both are indexed by limb position.
+template <int N>
+struct SplitProduct {
+  Words<2 * N + 1> side[2];
+
+  ECC_FN Words<2 * N> merged() const {
+    Words<2 * N> sum;
+    sum[0] = side[0][0];
+    Chain<2 * N - 1>::add(sum.limb + 1, side[0].limb + 1, side[1].limb + 1);
+    return sum;
+  }
+};
+
+// a b, with N^2 multiplies.
+template <int N>
+ECC_FN SplitProduct<N> product(const Words<N>& a, const Words<N>& b) {
+  SplitProduct<N> sum{};
+  Schoolbook<N>::all(sum.side[0].limb, sum.side[1].limb, a.limb, b.limb);
+  return sum;
+}
+
+// a^2, with N (N + 1) / 2 multiplies: twice the products above the diagonal, plus the diagonal.
+template <int N>
+ECC_FN Words<2 * N> squared(const Words<N>& a) {
+  SplitProduct<N> above{};
+  Schoolbook<N>::above_diagonal(above.side[0].limb, above.side[1].limb, a.limb, a.limb);
+  Words<2 * N> sum = above.merged();
+  shift_left(sum, 1);
+  WideChain<N>::add_squares(sum.limb, a.limb);
+  return sum;
+}
+
+}  // namespace ecc
