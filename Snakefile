@@ -1,7 +1,7 @@
 """Builds, checks, measures and profiles the benchmarks, and draws paper_figs/.
 
-snakemake --cores all --config preset=paper
-snakemake --cores all --configfile mine.yaml
+snakemake --config preset=paper
+snakemake --configfile mine.yaml
 """
 
 from eccbench.files import PACKAGE

@@ -54,8 +54,8 @@ def table5(data: Data) -> Table:
     ]
     return Table(
         "gECC Table 5. Point multiplication on SM2 by batch size, in millions a second. The "
-        "speed-up is gecc over the baseline. jacobian is RapidEC's algorithm on gECC's faster field "
-        "(the paper's RapidEC+OM), so it is a stronger baseline than the published RapidEC.",
+        "speed-up is gecc over the baseline. jacobian is RapidEC's algorithm on gECC's field (the "
+        "paper's RapidEC+OM), so it is a stronger baseline than the published RapidEC.",
         frame[["Card", "Rows per SM", *rates, "Baseline", "Notes"]],
         dict.fromkeys(rates, 2),
     )

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from eccbench.analysis import outputs, style, table
 from eccbench.workflow.context import FIGURES, WORK
 
@@ -6,7 +8,7 @@ rule table:
     input:
         context.evidence,
     output:
-        multiext(FIGURES + "/{name}", *table.SUFFIXES),
+        multiext(str(Path(FIGURES, "{name}")), *table.SUFFIXES),
     log:
         context.log("render.{name}"),
     wildcard_constraints:
@@ -27,7 +29,7 @@ rule table:
 
 use rule table as figure with:
     output:
-        multiext(FIGURES + "/{name}", *style.SUFFIXES),
+        multiext(str(Path(FIGURES, "{name}")), *style.SUFFIXES),
     wildcard_constraints:
         name="|".join(outputs.FIGURES),
 
@@ -37,7 +39,7 @@ rule verdict:
         expand(rules.table.output, name=outputs.TABLES),
         expand(rules.figure.output, name=outputs.FIGURES),
     output:
-        touch(WORK + "/verified"),
+        touch(Path(WORK, "verified")),
     log:
         context.log("verdict"),
     conda:

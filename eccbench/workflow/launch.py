@@ -20,7 +20,7 @@ def reproduce(settings: Settings, out: Path, cores: int | None) -> None:
         "snakemake",
         *("--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)),
         *("--configfile", str(resolved), "--cores", str(cores or "all")),
-        *("--nolock", "--rerun-incomplete", "--scheduler", "greedy", "--quiet", "reason", "host"),
+        *("--workflow-profile", str(ROOT / "profiles" / "default"), "--nolock"),
     )
     # Snakemake's own lock would outlive a run that is killed, and block the next one.
     resolved.parent.mkdir(parents=True, exist_ok=True)
