@@ -9,6 +9,7 @@ import pandas as pd
 
 from eccbench.analysis import runs
 from eccbench.analysis.runs import FlatRow, Source
+from eccbench.curves import MODULI
 from eccbench.files import ROOT
 from eccbench.microbench.disassembly import Disassembly
 from eccbench.operations import OPERATIONS
@@ -25,8 +26,8 @@ def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
         for gpu, source in zip(frame["gpu"], frame["source"], strict=True)
     ]
     frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
-    order = {name: position for position, name in enumerate(OPERATIONS)}
-    return frame.sort_values("operation", key=lambda names: names.map(order), kind="stable")
+    order = {name: position for position, name in enumerate([*OPERATIONS, *MODULI])}
+    return frame.sort_values(["operation", "curve"], key=lambda names: names.map(order))
 
 
 def notes(rows: pd.DataFrame) -> str:

@@ -15,22 +15,28 @@ from eccbench.analysis.data import Data
 _PANELS_ACROSS = 3
 _MARKERS = "os^Dv<>ph"
 _DASHES: tuple[Any, ...] = ("-", "--", "-.")
-_PEER: dict[str, Any] = {"marker": "x", "color": "black", "linestyle": "none", "markersize": 4.5}
+_PEER: dict[str, Any] = {"color": "black", "linestyle": "none", "markersize": 4.5}
 _PUBLISHED: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 0.8}
+
+
+def _peer_markers(data: Data) -> dict[str, str]:
+    return dict(zip(sorted(data.peers["card"].unique()), itertools.cycle("x+1"), strict=False))
 
 
 def _draw_others(axes: Axes, data: Data, operation: str, curve: str) -> None:
     peers = data.peers.dropna(subset="batch_per_sm")
     peers = peers[(peers["operation"] == operation) & (peers["curve"] == curve)]
-    axes.plot(peers["batch_per_sm"], peers["ops_per_s"], **_PEER)
+    for card, marker in _peer_markers(data).items():
+        of_card = peers[peers["card"] == card]
+        axes.plot(of_card["batch_per_sm"], of_card["ops_per_s"], marker=marker, **_PEER)
     published = (
         data.table5[data.table5["operation"] == operation] if curve == "sm2" else data.table5[:0]
     )
-    for (system, card), rows in published.groupby(["system", "card"]):
+    for (system, their_card), rows in published.groupby(["system", "card"]):
         best = rows["ops_per_s"].max()
         axes.axhline(best, **_PUBLISHED)
         axes.annotate(
-            f"{system}, {card}",
+            f"{system}, {their_card}",
             (1, best),
             (0, 1.5),
             xycoords=axes.get_yaxis_transform(),
@@ -64,23 +70,28 @@ def throughput_by_batch(data: Data) -> Figure:
         _draw_ours(axes, data, rows)
         _draw_others(axes, data, str(operation), str(curve))
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_major_formatter(lambda x, _: f"{x / 1024:g}K" if x >= 1024 else f"{x:g}")
         axes.yaxis.set_major_formatter(EngFormatter())
         axes.set_ylim(0, 1.2 * axes.dataLim.ymax)
-        axes.set(title=f"{operation}, {curve}", xlabel="Rows per SM", ylabel="Operations a second")
+        axes.set(
+            title=f"{operation}, {curve}",
+            xlabel="Rows per SM (K = 1024)",
+            ylabel="Operations a second",
+        )
         axes.grid(axis="y")
     keys = [
         Line2D([], [], color=style.colour(data, run), lw=4, label=style.run_label(run, ours))
         for run in data.run_names
         if (ours["run"] == run).any()
     ]
-    keys.append(Line2D([], [], label="gECC's own code (second-hand)", **_PEER))
+    for card, marker in _peer_markers(data).items():
+        label = f"gECC's own code, {card} (second-hand)"
+        keys.append(Line2D([], [], marker=marker, label=label, **_PEER))
     keys.append(Line2D([], [], label="Published, best batch size", **_PUBLISHED))
-    figure.legend(handles=keys, loc="outside upper center", ncols=2)
-    cards = " and ".join(data.peers["card"].unique())
+    figure.legend(handles=keys, loc="outside upper center", ncols=3)
     style.footnote(
         figure,
         "Medians with 95% intervals, from plain inputs to plain outputs in device memory. "
-        f"Second-hand figures were timed on an {cards} outside this suite, and not checked by it.",
+        "Second-hand figures were timed outside this suite, and not checked by it.",
     )
     return figure

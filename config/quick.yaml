@@ -11,7 +11,9 @@ batches_per_sm: [2048, 8192]
 search_at_per_sm: [8192]
 # Nsight Compute profiles the measured size that is nearest to this one.
 profile_at_per_sm: 8192
-# Batch sizes in rows. If given, they stand in for batches_per_sm and host_batch.
+# The one batch size of mulmod and sqrmod, whose rate hardly depends on it.
+chain_batch_per_sm: 8192
+# Batch sizes in rows. If given, they stand in for all other sizes.
 batches: []
 # The one batch size of the host back end.
 host_batch: 300

@@ -63,6 +63,7 @@ class Settings(BaseModel):
     batches_per_sm: Annotated[Counts, Field(min_length=1)]
     search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
     profile_at_per_sm: Count
+    chain_batch_per_sm: Count
     batches: Counts
     host_batch: Count
     shapes: Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]

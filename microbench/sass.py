@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from eccbench.build import toolkit
@@ -63,6 +64,7 @@ def listing(cubin: Path, kernel: str) -> str:
     return _cuobjdump("-sass", "-fun", kernel, cubin)
 
 
+@cache
 def summarise(cubin: Path, kernel: str, *, chained: bool) -> Code:
     code = parse(listing(cubin, kernel))
     usage = re.search(_USAGE.format(kernel), _cuobjdump("-res-usage", cubin))

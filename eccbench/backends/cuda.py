@@ -19,6 +19,9 @@ from eccbench.limbs import Column
 # Writing over the L2 cache once would empty it. Several passes also keep the GPU busy until the
 # timed work has been submitted, so that Python's delay does not fall between the two events.
 _FLUSH_PASSES = 16
+# What is set aside is lost to every other buffer. On an H100, gECC's kernels run alike with 8% to
+# 40% of L2 set aside, and up to a fifth slower with the most that the driver allows.
+_PERSISTING_SHARE = 0.25
 
 
 def _release_with(owner: object, release: Callable[[object], object], handle: object) -> None:
@@ -103,7 +106,8 @@ class CudaBackend(Backend):
     @contextmanager
     def persisting(self, memory: Memory) -> Iterator[int]:
         limits = ("MAX_PERSISTING_L2_CACHE_SIZE", "MAX_ACCESS_POLICY_WINDOW_SIZE")
-        size = min(memory.size, *map(driver.attribute, limits))
+        share = int(_PERSISTING_SHARE * driver.attribute("L2_CACHE_SIZE"))
+        size = min(memory.size, share, *map(driver.attribute, limits))
         if size == 0:
             yield 0
             return

@@ -76,15 +76,14 @@ def measure(settings: SettingsOption) -> None:
 @app.command()
 def profile(settings: SettingsOption) -> None:
     for job in _jobs(settings):
-        for entry in recording.record_profiles(job).profiles:
-            if entry.error:
-                print(f"No counters for {job.name}.{entry.variant}. {entry.error}")
+        for error in {entry.error for entry in recording.record_profiles(job)} - {None}:
+            print(f"No counters for {job.name}. {error}")
 
 
 @app.command()
-def launch(settings: SettingsOption, rows: int, threads: int, blocks: int) -> None:
+def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
     (job,) = _jobs(settings)
-    launch_once(job, rows, Shape._make((threads, blocks)))
+    launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
 
 
 @app.command()

@@ -75,7 +75,9 @@ class Job:
             return sorted(self.settings.batches)
         if self.device.backend == "host":
             return [self.settings.host_batch]
-        return sorted(size * self.device.multiprocessors for size in self.settings.batches_per_sm)
+        chains, others = [self.settings.chain_batch_per_sm], self.settings.batches_per_sm
+        sizes = chains if self.operation.chained else others
+        return sorted(size * self.device.multiprocessors for size in sizes)
 
     def batch_near(self, per_multiprocessor: int) -> int:
         return nearest(self.batches, per_multiprocessor * self.device.multiprocessors)

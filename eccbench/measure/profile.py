@@ -1,13 +1,14 @@
 """Collects hardware counters with Nsight Compute, for the cubin and shape that were timed."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from eccbench.analysis import ncu
 from eccbench.backends import exclusive, open_backend
 from eccbench.build import toolkit
 from eccbench.build.unit import Unit
-from eccbench.catalog import Benchmark
+from eccbench.errors import EccbenchError
 from eccbench.files import write_text
 from eccbench.measure.check import require_right
 from eccbench.measure.inputs import make_inputs
@@ -43,58 +44,67 @@ def _metrics(target: str) -> list[str]:
     ]
 
 
-def launch_once(job: Job, rows: int, shape: Shape) -> None:
-    """What the profiler runs: one launch of the job's only variant, and a check of its output."""
+def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
+    """What the profiler runs: one launch of each variant, in order, and a check of its output."""
     backend, settings = open_backend(job.device.backend), job.settings
     inputs = make_inputs(
         backend, job.operation, job.curve, rows, settings.seed, settings.checked_rows
     )
-    plan = plan_of(job.benchmarks[0])
-    batch = Batch.allocate(backend, plan, rows, inputs.memory)
-    output = Program(backend, plan, shape).run(batch, steps=job.steps)
-    require_right(job, inputs, {"under the profiler": output})
+    for benchmark, shape in zip(job.benchmarks, shapes, strict=True):
+        plan = plan_of(benchmark)
+        batch = Batch.allocate(backend, plan, rows, inputs.memory)
+        output = Program(backend, plan, shape).run(batch, steps=job.steps)
+        require_right(job, inputs, {f"{benchmark.name} under the profiler": output})
 
 
-def _run_ncu(job: Job, benchmark: Benchmark, rows: int, shape: Shape, export: Path) -> str | None:
-    """Writes the export, or returns why there is none."""
-    settings = job.settings.model_copy(update={"variants": [benchmark.variant]})
-    with tempfile.TemporaryDirectory() as folder, exclusive(job.device.backend):
-        log = Path(folder, "log")
-        log.touch()
+def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
+    """Each variant's share of one export. Raises with the reason if there is none."""
+    if not toolkit.find("ncu"):
+        raise EccbenchError(_NO_NCU)
+    kernels = sorted({plan_of(benchmark).launches[-1].kernel for benchmark in job.benchmarks})
+    with tempfile.NamedTemporaryFile() as log, exclusive(job.device.backend):
         done = toolkit.run(
             "ncu",
-            *("--clock-control", "none", "--csv", "--print-units", "base", "--log-file", log),
-            *("--kernel-name", plan_of(benchmark).launches[-1].kernel),
+            *("--clock-control", "none", "--csv", "--print-units", "base", "--log-file", log.name),
+            *("--kernel-name", f"regex:^({'|'.join(kernels)})$"),
             *("--metrics", ",".join(_metrics(job.device.target))),
-            *module_command("eccbench", "step", "launch", "--settings", settings.model_dump_json()),
-            *map(str, (rows, *shape)),
+            *module_command("eccbench", "step", "launch", str(rows), *map(str, shapes)),
+            *("--settings", job.settings.model_dump_json()),
         )
-        report = log.read_text(encoding="utf-8", errors="replace")
+        report = Path(log.name).read_text(encoding="utf-8", errors="replace")
     if "ERR_NVGPUCTRPERM" in report + done.stdout:
-        return _NO_PERMISSION
-    if done.returncode:
-        said = f"{ncu.profiler_errors(report)} {done.stdout.strip()}".strip()
-        return f"ncu failed with status {done.returncode}: {said[-1000:]}"
-    try:
-        ncu.parse(report)
-    except ValueError as error:
-        return f"In ncu's export, {error}."
+        raise EccbenchError(_NO_PERMISSION)
     lines = report.splitlines(keepends=True)
-    write_text(export, "".join(line for line in lines if not line.startswith("==")))
-    return None
-
-
-def profile(job: Job, benchmark: Benchmark, rows: int, shape: Shape, folder: Path) -> Profile:
-    """Counters that cannot be had are no failure: the profile then holds the reason."""
-    export = folder / f"{benchmark.name}.ncu.csv"
-    found = toolkit.find("ncu")
-    error = _run_ncu(job, benchmark, rows, shape, export) if found else _NO_NCU
-    return Profile(
-        variant=benchmark.variant,
-        batch=rows,
-        shape=shape,
-        fingerprint=Unit(plan_of(benchmark)).fingerprint,
-        profiler=toolkit.version("ncu") if found else None,
-        export=None if error else export.name,
-        error=error,
+    header, *launches = (
+        "".join(line for line in lines if line.startswith(f'"{first_cell}",'))
+        for first_cell in ("ID", *range(len(shapes)))
     )
+    if done.returncode or not header or not all(launches):
+        said = (
+            f"{ncu.profiler_errors(report)} {done.stdout.strip()}".strip() or "it gave no metrics"
+        )
+        raise EccbenchError(f"ncu failed: {said[-1000:]}")
+    return [header + launch for launch in launches]
+
+
+def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[Profile]:
+    """Counters that cannot be had are no failure: each profile then holds the reason."""
+    exports = [job.record.with_name(f"{benchmark.name}.ncu.csv") for benchmark in job.benchmarks]
+    error = None
+    try:
+        for export, text in zip(exports, _exports(job, rows, shapes), strict=True):
+            write_text(export, text)
+    except EccbenchError as reason:
+        error = str(reason)
+    return [
+        Profile(
+            variant=benchmark.variant,
+            batch=rows,
+            shape=shape,
+            fingerprint=Unit(plan_of(benchmark)).fingerprint,
+            profiler=None if error else toolkit.version("ncu"),
+            export=None if error else export.name,
+            error=error,
+        )
+        for benchmark, shape, export in zip(job.benchmarks, shapes, exports, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """Where and how a piece of a record was made."""
 
+import os
 import shutil
 import subprocess
 from datetime import UTC, datetime
@@ -32,6 +33,6 @@ def provenance(job: Job) -> Provenance:
         device=job.device,
         compiler=toolkit.version(compiler(job.device.target)),
         eccbench=__version__,
-        commit=_commit(),
+        commit=os.environ.get("ECCBENCH_COMMIT") or _commit(),
         configuration=job.settings.model_dump(mode="json", exclude={"results"}),
     )

@@ -8,7 +8,7 @@ from eccbench.measure.profile import profile
 from eccbench.measure.provenance import provenance
 from eccbench.measure.supervisor import measure
 from eccbench.plan import Shape
-from eccbench.records import Measurement, Piece, Record
+from eccbench.records import Measurement, Piece, Profile, Record
 
 
 def _store(job: Job, piece: Piece) -> Record:
@@ -33,19 +33,17 @@ def stored(job: Job) -> list[Measurement]:
     return [m for m in records.read(job.record).measurements() if m.key in wanted]
 
 
-def record_profiles(job: Job) -> Piece:
+def record_profiles(job: Job) -> list[Profile]:
     """Of the variants that were verified."""
     rows = job.batch_near(job.settings.profile_at_per_sm)
-    shapes = {m.variant: m.result.shape for m in stored(job) if m.result and m.batch == rows}
-    profiles = [
-        profile(job, benchmark, rows, Shape._make(shapes[benchmark.variant]), job.record.parent)
-        for benchmark in job.benchmarks
-        if benchmark.variant in shapes
-    ]
-    piece = Piece(provenance=provenance(job), profiles=profiles)
-    if profiles:
-        _store(job, piece)
-    return piece
+    winners = {m.variant: m.result.shape for m in stored(job) if m.result and m.batch == rows}
+    verified = [benchmark for benchmark in job.benchmarks if benchmark.variant in winners]
+    if not verified:
+        return []
+    shapes = [Shape._make(winners[benchmark.variant]) for benchmark in verified]
+    profiles = profile(Job.of(verified, job.device, job.settings), rows, shapes)
+    _store(job, Piece(provenance=provenance(job), profiles=profiles))
+    return profiles
 
 
 def failures(job: Job, measurements: Iterable[Measurement]) -> dict[str, str]:

@@ -1,0 +1,61 @@
+import functools
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Cli
+
+from eccbench import backends
+from eccbench.files import ROOT
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    return backends.gpu_if_any() or pytest.skip("there is no GPU")
+
+
+@pytest.fixture(scope="session", params=["host", "cuda"])
+def backend_name(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param
+
+
+_open = functools.cache(backends.open_backend)
+
+
+@pytest.fixture(scope="session")
+def backend(backend_name):
+    return _open(backend_name)
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    folder = os.environ.get("ECCBENCH_TEST_DATA")
+    return Path(folder) if folder else pytest.skip("ECCBENCH_TEST_DATA is not set")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Cli(ROOT, tmp_path)
+
+
+@pytest.fixture
+def copy(tmp_path):
+    """The command line of a private copy of the project, whose sources a test may break."""
+    root = tmp_path / "copy"
+    skipped = shutil.ignore_patterns(".*", "__pycache__", "paper_figs", "runs", "tests")
+    shutil.copytree(ROOT, root, symlinks=True, ignore=skipped)
+    return Cli(root, tmp_path)

@@ -1,0 +1,126 @@
+"""What several test files need."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from eccbench import records, reference
+from eccbench.curves import CURVES, MODULI
+from eccbench.operations import OPERATIONS, Kind
+
+# Measures in a second or two on either back end.
+TINY = {
+    "curves": ["sm2"],
+    "batches": [200],
+    "shapes": [[32, 1], [64, 2]],
+    "chain_steps": 5,
+    "min_samples": 2,
+    "max_samples": 2,
+    "checked_rows": 4,
+    "profile": False,
+}
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+@dataclass
+class Cli:
+    """Runs `eccbench` from `root` as a user would, in `folder`."""
+
+    root: Path
+    folder: Path
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "eccbench", *map(str, arguments)]
+
+    def environment(self, **more):
+        path = os.pathsep.join(filter(None, [str(self.root), os.environ.get("PYTHONPATH")]))
+        return os.environ | {"PYTHONPATH": path} | more
+
+    def __call__(self, *arguments, stdin=b"", env=None, status=0):
+        """Asserts the exit status, and that no stack trace was shown."""
+        done = subprocess.run(
+            self.command(*arguments),
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=self.folder,
+            env=self.environment(**(env or {})),
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--format", "json").stdout)
+
+    def config(self, **keys):
+        path = self.folder / "config.yaml"
+        path.write_text(yaml.safe_dump(TINY | keys))
+        return path
+
+    def edit(self, name, old, new):
+        path = self.root / name
+        assert path.read_text().count(old) == 1
+        path.write_text(path.read_text().replace(old, new))
+
+
+def random_rows(operation, curve, count):
+    draw = random.Random(f"{operation}.{curve}")
+
+    def value(kind):
+        if kind is Kind.SCALAR:
+            return (draw.randrange(CURVES[curve].n),)
+        if kind in (Kind.RESIDUE, Kind.NONZERO_RESIDUE):
+            return (draw.randrange(1, MODULI[curve]),)
+        while not (point := reference.lift(CURVES[curve], draw.randrange(MODULI[curve]))):
+            pass
+        return point
+
+    operands = OPERATIONS[operation].operands
+    return [sum((value(operand.kind) for operand in operands), ()) for _ in range(count)]
+
+
+def made_up_piece(*entries, gpu="Test GPU", backend="cuda", fingerprint="0", **result):
+    """A piece of a record. An entry is (variant, batch, seconds or an error)."""
+    device = records.Device(
+        backend=backend, name=gpu, target="sm_90", multiprocessors=2, memory_bytes=1, driver="1"
+    )
+    provenance = records.Provenance(
+        time="2000", device=device, compiler="c", eccbench="0", commit=None, configuration={}
+    )
+
+    def measurement(variant, batch, outcome):
+        names = {"variant": variant, "batch": batch, "fingerprint": fingerprint}
+        if isinstance(outcome, str):
+            return records.Measurement(**names, error=outcome)
+        fields = {
+            "shape": (128, 4),
+            "search": {},
+            "operations_per_row": 1,
+            "samples": [outcome * 0.5, outcome, outcome * 2],
+            "end_to_end_samples": [outcome * 4],
+            "sm_clock_mhz": [1000],
+            "throttled_by": [],
+            "device_bytes": 100 * batch,
+            "l2_window_bytes": 0,
+            "table": None,
+            "fully_reduced": True,
+            "rows_checked": 2,
+            "compared_with": ["another"],
+            "code": None,
+        }
+        return records.Measurement(**names, result=records.Result(**fields | result))
+
+    return records.Piece(provenance=provenance, measurements=[measurement(*e) for e in entries])
+
+
+def store(folder, job, piece):
+    path = records.path_of(folder, piece.provenance.device, job)
+    records.add(path, *job.split("."), piece)
+    return path

@@ -1,0 +1,112 @@
+"""Tables and figures, from made-up records whose right rendering is known."""
+
+import csv
+
+import pytest
+from support import made_up_piece, store
+
+from eccbench import records
+from eccbench.analysis import outputs, style
+from eccbench.analysis.data import Data
+from eccbench.analysis.kernel_tables import main_stalls
+from eccbench.analysis.runs import Source
+from eccbench.files import RECORDED
+
+
+@pytest.fixture
+def folder(tmp_path):
+    runs = tmp_path / "runs"
+    store(runs, "fixed-base.sm2", made_up_piece(("gecc", 4000, 1e-4), ("jacobian", 4000, 4e-4)))
+    store(
+        runs, "variable-base.sm2", made_up_piece(("gecc", 4000, "wrong"), ("jacobian", 4000, 1e-3))
+    )
+    chains = ("gecc", 1000, 1e-8), ("gecc", 2000, 1e-7), ("sos", 1000, "wrong")
+    store(runs, "mulmod.sm2", made_up_piece(*chains, throttled_by=["power cap"]))
+    store(runs, "mulmod.sm2", made_up_piece(("sos", 9, 1e-12), gpu="host", backend="host"))
+    return runs
+
+
+def data(folder):
+    return Data([Source("yours", folder)])
+
+
+def table(name, folder):
+    outputs.render(name, data(folder), folder.parent)
+    with (folder.parent / f"{name}.csv").open() as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_table5_sets_ours_beside_the_published_rows(folder):
+    ours, *published = table("table5", folder)
+    assert (ours["Card"], ours["Rows per SM"]) == ("Test GPU (yours)", "2000")
+    assert (ours["fixed-base gecc"], ours["fixed-base speed-up"]) == ("40.0", "4.0")
+    assert (ours["variable-base gecc"], ours["variable-base speed-up"]) == ("", "")
+    assert ours["Notes"] == "outdated"
+    assert {(row["Card"], row["Rows per SM"]) for row in published} == {
+        ("A100 (published)", "not in our copy")
+    }
+    assert published[0]["variable-base speed-up"] == "4.25"
+
+
+def test_a_failure_is_listed_without_a_rate_and_the_host_not_at_all(folder):
+    rows = {(row["Operation"], row["Variant"]): row for row in table("peak_rates", folder)}
+    assert (rows["mulmod", "sos"]["M/s"], rows["mulmod", "sos"]["Notes"]) == ("", "failed")
+    assert float(rows["mulmod", "gecc"]["M/s"]) == 100_000
+    assert "throttled (power cap)" in rows["mulmod", "gecc"]["Notes"]
+    assert {row["Card"] for row in rows.values()} == {"Test GPU (yours)"}
+
+
+def test_a_failure_is_never_plotted(folder):
+    ours, theirs = outputs.FIGURES["figure12"](data(folder)).axes
+    assert [bar.get_width() for bar in ours.patches] == [pytest.approx(100)]
+    assert "fully reduced" in ours.get_yticklabels()[0].get_text()
+    assert not ours.patches[0].get_hatch()
+    assert all(bar.get_hatch() for bar in theirs.patches)
+    _, variable_base = outputs.FIGURES["throughput_by_batch"](data(folder)).axes
+    assert [text.get_text() for text in variable_base.get_legend().texts] == ["jacobian"]
+
+
+def test_missing_counters_are_marked_and_are_not_zero(folder):
+    names = {"batch": 1, "shape": (32, 1), "fingerprint": "0"}
+    profiles = [
+        records.Profile(variant="gecc", export="a.csv", **names),
+        records.Profile(variant="sos", error="No permission.", **names),
+    ]
+    path = store(folder, "mulmod.sm2", made_up_piece().model_copy(update={"profiles": profiles}))
+    path.with_name("a.csv").write_text(
+        '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"\n'
+        '"0","k","sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed","%","71.5"\n'
+        '"0","k","sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed","%","n/a"\n'
+    )
+    gecc, sos = table("pipes_and_stalls", folder)
+    assert (gecc["Multiplier"], gecc["ALU"], sos["Multiplier"]) == ("71.5", "", "")
+    assert sos["Notes"].startswith("No permission.")
+
+
+def test_stalls_are_shares_of_all_of_a_warps_cycles():
+    name = "smsp__average_warps_issue_stalled_{}_per_issue_active.ratio".format
+    metrics = {name("selected"): 1, name("wait"): 1, name("no_instruction"): 2, name("drain"): 0}
+    assert main_stalls(metrics) == ["no instruction 50%", "wait 25%"]
+
+
+def test_a_devices_name_stays_text(tmp_path):
+    name, folder = r"=1+1 $\bad{ 50% | <b>_&", tmp_path / "runs"
+    store(folder, "mulmod.sm2", made_up_piece(("gecc", 10, 1.0), gpu=name))
+    assert table("peak_rates", folder)[0]["Card"] == f"'{name} (yours)"
+    assert r"\$\\bad{ 50% \| \<b\>\_\&" in (tmp_path / "peak_rates.md").read_text()
+    assert r"\$\textbackslash{}bad\{ 50\%" in (tmp_path / "peak_rates.tex").read_text()
+    with style.applied():
+        style.save(figure := outputs.FIGURES["figure12"](data(folder)), tmp_path / "figure")
+    assert figure.legends[0].texts[0].get_text().startswith(name)
+
+
+@pytest.mark.parametrize("name", [*outputs.TABLES, *outputs.FIGURES])
+@pytest.mark.parametrize("recorded", [True, False])
+def test_the_same_results_give_the_same_bytes_even_if_there_are_none(tmp_path, name, recorded):
+    def rendered(out):
+        outputs.render(name, data(RECORDED if recorded else tmp_path / "empty"), out)
+        return {path.name: path.read_bytes() for path in out.iterdir()}
+
+    first = rendered(tmp_path / "first")
+    assert len(first) >= 2
+    assert first == rendered(tmp_path / "second")

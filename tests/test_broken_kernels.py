@@ -1,0 +1,82 @@
+"""Kernels are broken on purpose, in a copy of the project. None may get a rate."""
+
+import re
+
+import pytest
+
+# The last line of gECC's batch inversion, and what is put before it.
+STORE = "        r[row] = select("
+FAULTS = {
+    "known answer": ("if (value.is_zero()) { invert(F::one()); return; }", "wrong known answer"),
+    "one row outside the sample": (
+        "if (row == 101) { r[row] = invert(value).square().to_plain(); return; }",
+        "wrong output in row 101 of 200",
+    ),
+    "one row not written": ("if (row == 101) { invert(value); return; }", "row 101 of 200"),
+    "bad address": (
+        "if (rows == 200) *reinterpret_cast<volatile u32*>(std::size_t{rows} * 8) = 1;",
+        "crashed|CUDA_ERROR_ILLEGAL_ADDRESS",
+    ),
+    "syntax": ("no_such_function();", "does not compile(.|\n)*no_such_function"),
+}
+
+
+def run(copy, backend_name, *variants, **keys):
+    config = copy.config(operations=["inverse"], variants=list(variants), **keys)
+    done = copy("run", "--backend", backend_name, "--config", config, status=1)
+    assert "No rate was recorded for inverse.sm2.gecc." in done.stderr
+    return {(row["variant"], row["batch"]): row for row in copy.json("show", "runs")}
+
+
+def assert_failed(row, cause):
+    assert (row["verified"], row["ops_per_s"], row["end_to_end_ops_per_s"]) == (False, None, None)
+    assert re.search(cause, row["error"]), row["error"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_it_gets_no_rate_at_any_size_and_its_rival_does(copy, backend_name, fault):
+    code, cause = FAULTS[fault]
+    copy.edit("ecops/gecc.cuh", STORE, f"{code}\n{STORE}")
+    rows = run(copy, backend_name, "gecc", "jacobian", batches=[50, 200])
+    for batch in (50, 200):
+        assert_failed(rows["gecc", batch], cause)
+        assert rows["jacobian", batch]["ops_per_s"] > 0
+
+
+def test_a_lone_variant_is_compared_with_another_shape(copy, backend_name):
+    copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row not written'][0]}\n{STORE}")
+    assert_failed(run(copy, backend_name, "gecc")["gecc", 200], "row 101 of 200")
+
+
+def test_the_last_timed_launch_is_the_one_that_is_checked(copy):
+    """Right in the search, the warm-up and the first sample; wrong in the second and last."""
+    copy.edit("eccbench/measure/contestant.py", "_SEARCH_SECONDS = 7,", "_SEARCH_SECONDS = 1,")
+    late = "static int launches; if (row == 101 && ++launches == 6) { invert(value); return; }"
+    copy.edit("ecops/gecc.cuh", STORE, f"{late}\n{STORE}")
+    assert_failed(run(copy, "host", "gecc", "jacobian")["gecc", 200], r"row 101 of 200: [^(]*$")
+
+
+def test_a_kernel_that_never_ends(copy):
+    copy.edit("ecops/gecc.cuh", STORE, f"for (volatile u32 n = rows; n == 200;) {{}}\n{STORE}")
+    rows = run(copy, "host", "gecc", "jacobian", timeout_seconds=8)
+    assert_failed(rows["gecc", 200], "did not finish")
+    assert rows["jacobian", 200]["verified"]
+
+
+def test_the_workflow_fails_with_its_name_and_recovers_once_it_is_mended(copy, backend_name):
+    right, wrong = "0, m0, m1, 0}}", "0, m0, m1, 1}}"
+    copy.edit("mulmod_variants/gecc.cuh", right, wrong)
+    config = copy.config(operations=["mulmod"], variants=["gecc", "sos"])
+    command = ("reproduce", "--backend", backend_name, "--config", config, "--out", "out")
+
+    done = copy(*command, status=1)
+    assert "No rate was recorded for mulmod.sm2.gecc." in done.stdout + done.stderr
+    rows = {row["variant"]: row for row in copy.json("show", "out")}
+    assert_failed(rows["gecc"], "wrong known answer")
+    assert rows["sos"]["ops_per_s"] > 0
+    assert (copy.folder / "out/paper_figs/figure12.png").exists()
+    copy(*command, status=1)
+
+    copy.edit("mulmod_variants/gecc.cuh", wrong, right)
+    copy(*command)
+    assert [row["verified"] for row in copy.json("show", "out")] == [True, True]

@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from eccbench import reference
+from eccbench.curves import CURVES, MODULI
+from eccbench.evaluate import BATCH_ROWS, LINE_LIMIT, RowError, format_row, parse_row
+
+SM2 = CURVES["sm2"]
+P, (GX, GY) = SM2.p, SM2.generator
+G = {"x": hex(GX), "y": hex(GY)}
+
+
+def lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def answers(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_a_bad_row_leaves_the_others_right_and_in_order(cli, backend_name):
+    text = lines({"a": "2"}, {"a": "0"}) + "\n  \nnonsense\n" + lines({"a": hex(P - 1), "id": 7})
+    done = cli("eval", "inverse", "--curve", "sm2", "--backend", backend_name, stdin=text, status=1)
+    first, zero, nonsense, last = answers(done)
+    assert (first, last) == ({"r": f"{(P + 1) // 2:064x}"}, {"r": f"{P - 1:064x}"})
+    assert zero == {"error": "zero has no inverse"}
+    assert "not JSON" in nonsense["error"]
+
+
+def test_infinity_is_null_in_and_out(cli):
+    def pair(p, q):
+        return {"x1": p["x"], "y1": p["y"], "x2": q["x"], "y2": q["y"]}
+
+    nothing, minus = {"x": None, "y": None}, {"x": hex(GX), "y": hex(P - GY)}
+    text = lines(pair(G, minus), pair(nothing, G), pair(nothing, nothing), pair(G, G))
+    x, y = reference.add(SM2, SM2.generator, SM2.generator)
+    assert answers(cli("eval", "point-add", "--curve", "sm2", stdin=text)) == [
+        nothing,
+        {"x": f"{GX:064x}", "y": f"{GY:064x}"},
+        nothing,
+        {"x": f"{x:064x}", "y": f"{y:064x}"},
+    ]
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_a_file_as_windows_saves_it(cli, as_file):
+    saved = b'\xef\xbb\xbf{"a": "0X0A", "b": "00fF"}\r\n\r\n{"b":"2","a":" 3 "}'
+    (cli.folder / "rows.jsonl").write_bytes(saved)
+    done = cli("eval", "mulmod", "--curve", "sm2", *["rows.jsonl"] * as_file, stdin=saved)
+    assert answers(done) == [{"r": f"{2550:064x}"}, {"r": f"{6:064x}"}]
+
+
+def test_rows_stay_in_order_across_batches_and_past_an_endless_line(cli):
+    count = BATCH_ROWS + 3
+    text = "x" * (2 * LINE_LIMIT + 5) + "\n" + lines(*({"a": hex(i)} for i in range(count)))
+    too_long, *rest = answers(cli("eval", "sqrmod", "--curve", "sm2", stdin=text, status=1))
+    assert "longer than" in too_long["error"]
+    assert [int(row["r"], 16) for row in rest] == [i * i for i in range(count)]
+
+
+def test_no_input_is_no_output(cli):
+    assert cli("eval", "mulmod", "--curve", "sm2").stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("operation", "row", "cause"),
+    [
+        *(("sqrmod", {"a": hex(a)}, "out of range") for a in (P, P + 1, 2**256 - 1, 2**999)),
+        *(("sqrmod", {"a": a}, "hexadecimal") for a in (12, None, "", "0x", "-1", "1_0", "\u0661")),
+        ("mulmod", {"a": "1"}, "b is missing"),
+        ("sqrmod", [{"a": "1"}], "not a JSON object"),
+        ("sqrmod", '{"a": "1", "a": "2"}', "given twice"),
+        ("sqrmod", "[" * 100_000, "not JSON"),
+        ("fixed-base", {"k": hex(SM2.n)}, "below the group's order"),
+        ("variable-base", {"k": "1", "x": None, "y": None}, "infinity"),
+        ("variable-base", {"k": "1", "x": hex(GX + P), "y": hex(GY)}, "out of range"),
+        ("point-double", {"x": "0", "y": "0"}, "not on the curve"),
+        ("point-double", {"x": None, "y": hex(GY)}, "hexadecimal"),
+        ("point-double", {}, "x is missing"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_row_with_no_answer_names_its_cause(operation, row, cause):
+    with pytest.raises(RowError, match=cause):
+        parse_row(row if isinstance(row, str) else json.dumps(row), operation, "sm2")
+
+
+@pytest.mark.parametrize(("curve", "digits"), [("p224", 56), ("curve25519", 64), ("p521", 132)])
+def test_results_have_the_fields_width_in_whole_bytes(curve, digits):
+    assert format_row((1,), "mulmod", curve) == {"r": "1".zfill(digits)}
+    assert len(format_row((MODULI[curve] - 1,), "mulmod", curve)["r"]) == digits

@@ -1,0 +1,107 @@
+"""Every entry of the catalog against Python integers, on both back ends."""
+
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import random_rows
+
+from eccbench import catalog, reference
+from eccbench.curves import CURVES, MODULI, limb_count
+from eccbench.edge_cases import CARRY_LIMBS, edge_rows, points
+from eccbench.limbs import row_at, to_column
+from eccbench.operations import OPERATIONS, expected
+from eccbench.plan import Shape, plan_of
+from eccbench.program import Batch, Program
+
+
+def each(**filters):
+    chosen = catalog.select(**filters)
+    return pytest.mark.parametrize("benchmark_", chosen, ids=[b.name for b in chosen])
+
+
+def assert_right(program, benchmark, rows, steps=1):
+    want = [expected(benchmark.operation, benchmark.curve, row, steps) for row in rows]
+    assert program.evaluate(rows, steps=steps) == want
+
+
+def repeated(rows, count):
+    return list(itertools.islice(itertools.cycle(rows), count))
+
+
+@each()
+def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
+    program = Program(backend, plan_of(benchmark_))
+    names = benchmark_.operation, benchmark_.curve
+    assert_right(program, benchmark_, edge_rows(*names))
+    for count in (1, 31, 33, 131):
+        assert_right(program, benchmark_, repeated(random_rows(*names, 7), count))
+
+
+@each(operations=["mulmod", "sqrmod"])
+def test_carries_through_whole_batches_and_chains(backend, benchmark_):
+    p, limbs = MODULI[benchmark_.curve], limb_count(benchmark_.curve)
+    program = Program(backend, plan_of(benchmark_))
+    arity = len(OPERATIONS[benchmark_.operation].inputs)
+
+    @given(source=st.randoms(use_true_random=True), steps=st.sampled_from([1, 1, 2, 9]))
+    def check(source, steps):
+        def value():
+            pattern = sum(source.choice(CARRY_LIMBS) << 32 * i for i in range(limbs))
+            return pattern * source.choice([1, pow(2, -32 * limbs, p)]) % p
+
+        rows = [tuple(value() for _ in range(arity)) for _ in range(64)]
+        assert_right(program, benchmark_, rows, steps)
+
+    check()
+
+
+@each(operations=["inverse"], variants=["gecc"])
+def test_the_binary_gcd_alone(backend, benchmark_):
+    """A batch of one hands its value to the GCD as it is. Powers of two have whole zero limbs."""
+    p, program = MODULI[benchmark_.curve], Program(backend, plan_of(benchmark_))
+    for shift in range(0, p.bit_length() - 1, 13):
+        for a in (1 << shift, p - (1 << shift), pow(2, -shift, p)):
+            assert_right(program, benchmark_, [(a,)])
+
+
+@each(curves=["sm2"], variants=["gecc"], operations=[*OPERATIONS][2:])
+def test_special_rows_anywhere_in_a_threads_share_spoil_no_neighbour(backend, benchmark_):
+    """With one small block per multiprocessor, every thread has several rows in its product."""
+    names, shape = (benchmark_.operation, benchmark_.curve), Shape(32, 1)
+    mixed = [*edge_rows(*names), *random_rows(*names, 5)]
+    mixed = mixed[: len(mixed) - 1 + len(mixed) % 2]
+    count = 3 * backend.device.multiprocessors * shape.threads + 17
+    assert_right(Program(backend, plan_of(benchmark_), shape), benchmark_, repeated(mixed, count))
+
+
+@pytest.mark.parametrize("name", CURVES)
+def test_the_edge_cases_of_addition_are_the_known_faults(name):
+    curve, rows = CURVES[name], edge_rows("point-add", name)
+    for p in points(curve):
+        for q in (p, reference.negate(curve, p), reference.INFINITY):
+            assert p + q in rows
+            assert q + p in rows
+
+
+@each(curves=["sm2"], variants=["gecc", "jacobian"])
+def test_later_launches_on_the_same_buffers(backend, benchmark_):
+    """Nothing is poisoned or set up again, so state that a launch leaves behind would show."""
+    names, plan = (benchmark_.operation, benchmark_.curve), plan_of(benchmark_)
+    program, rows = Program(backend, plan), random_rows(*names, 5)
+    batch = Batch.allocate(backend, plan, len(rows))
+    program.set_up(batch)
+    for order in (rows, rows, rows[::-1]):
+        inputs = [to_column(values, 8) for values in zip(*order, strict=True)]
+        batch.upload(inputs)
+        program.enqueue(batch)
+        batch.download(output := batch.staging())
+        backend.wait()
+        assert [row_at(output, i) for i in range(5)] == [expected(*names, row) for row in order]
+
+
+@each(operations=["fixed-base", "variable-base"], variants=["gecc"])
+def test_device_memory_stays_under_400_bytes_per_point(benchmark_):
+    rows = 2**16
+    assert plan_of(benchmark_).size(rows, "input", "output", "scratch", "table") < 400 * rows

@@ -1,0 +1,83 @@
+import json
+import shutil
+
+import pytest
+from support import made_up_piece, store
+
+from eccbench import records
+from eccbench.analysis import runs
+from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED, replacing
+
+JOB = "inverse.sm2"
+
+
+def rows(folder):
+    return runs.measurements([runs.Source("test", folder)])
+
+
+def test_a_piece_replaces_only_what_it_measured_again(tmp_path):
+    store(tmp_path, JOB, made_up_piece(("gecc", 10, 1.0), ("gecc", 20, 1.0), ("other", 10, 1.0)))
+    store(tmp_path, JOB, made_up_piece(("gecc", 10, 2.0)))
+    path = store(tmp_path, JOB, made_up_piece(("gecc", 10, 5.0), ("other", 10, "wrong")))
+    rates = {(row["variant"], row["batch"]): row["ops_per_s"] for row in rows(tmp_path)}
+    assert rates == {("gecc", 20): 20.0, ("gecc", 10): 2.0, ("other", 10): None}
+    assert len(records.read(path).pieces) == 2
+
+
+def test_a_row_has_the_median_its_interval_and_the_transfers(tmp_path):
+    store(tmp_path, JOB, made_up_piece(("gecc", 10, 2.0), operations_per_row=4))
+    (row,) = rows(tmp_path)
+    rates = ("ops_per_s_low", "ops_per_s", "ops_per_s_high", "end_to_end_ops_per_s")
+    assert [row[name] for name in rates] == [10, 20, 40, 5]
+    assert (row["verified"], row["outdated"], row["bytes_per_row"]) == (True, True, 100)
+
+
+def _first(document):
+    return document["pieces"][0]["measurements"][0]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda d: d.update(format=records.FORMAT + 1), "Upgrade eccbench"),
+        (lambda d: d["pieces"].append(d["pieces"][0]), "duplicate rows"),
+        (lambda d: _first(d)["result"].update(samples=[]), "samples"),
+        (lambda d: _first(d)["result"].update(samples=[float("nan")]), "samples"),
+        (lambda d: _first(d).update(error="wrong"), "either a result or an error"),
+    ],
+)
+def test_a_damaged_record_is_refused_by_name_and_left_alone(tmp_path, damage, cause):
+    path = store(tmp_path, JOB, made_up_piece(("gecc", 10, 1.0)))
+    damage(document := json.loads(path.read_text()))
+    path.write_text(text := json.dumps(document))
+    with pytest.raises(EccbenchError, match=cause) as raised:
+        store(tmp_path, JOB, made_up_piece(("gecc", 20, 1.0)))
+    assert path.name in str(raised.value)
+    assert path.read_text() == text
+
+
+def test_a_truncated_record_and_a_copy_are_refused(tmp_path):
+    path = store(tmp_path, JOB, made_up_piece(("gecc", 10, 1.0)))
+    twin = shutil.copy(path, path.with_name(f"copy of {path.name}"))
+    with pytest.raises(EccbenchError, match="duplicates the rows"):
+        rows(tmp_path)
+    twin.write_text(path.read_text()[:200])
+    with pytest.raises(EccbenchError, match=r"copy of .* is not a whole record"):
+        rows(tmp_path)
+
+
+def test_a_write_that_fails_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "file").write_text("old")
+    with pytest.raises(OSError, match="disk full"), replacing(path) as temporary:
+        temporary.write_text("half")
+        raise OSError("disk full")
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("file", "old")]
+
+
+def test_the_recorded_results_are_verified_and_small(cli):
+    shown = cli.json("show")
+    assert shown
+    assert all(row["verified"] is True and row["ops_per_s"] > 0 for row in shown)
+    assert all(row["backend"] == "cuda" and row["sm_clock_mhz"] for row in shown)
+    assert sum(path.stat().st_size for path in RECORDED.rglob("*")) < 20e6

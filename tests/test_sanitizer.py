@@ -1,0 +1,32 @@
+"""compute-sanitizer on every SM2 kernel. Run as a program, this file launches them."""
+
+import sys
+
+import pytest
+from support import random_rows
+
+from eccbench import backends, catalog
+from eccbench.build import toolkit
+from eccbench.measure.inputs import make_inputs
+from eccbench.operations import OPERATIONS, expected
+from eccbench.plan import plan_of
+from eccbench.program import Program
+
+
+@pytest.mark.parametrize(("tool", "clean"), [("memcheck", "0 errors"), ("racecheck", "0 hazards")])
+def test_it_finds_nothing(gpu, tool, clean):
+    if not toolkit.find("compute-sanitizer"):
+        pytest.skip("compute-sanitizer is not installed")
+    options = ("--tool", tool, "--error-exitcode", "9")
+    done = toolkit.run("compute-sanitizer", *options, sys.executable, __file__)
+    assert done.returncode == 0, done.stdout[-3000:]
+    assert f"SUMMARY: {clean}" in done.stdout
+
+
+if __name__ == "__main__":
+    gpu = backends.open_backend("cuda")
+    make_inputs(gpu, OPERATIONS["variable-base"], "sm2", 131, seed=1, checked_rows=2)
+    for entry in catalog.select(curves=["sm2"]):
+        (row,) = random_rows(entry.operation, "sm2", 1)
+        answers = Program(gpu, plan_of(entry)).evaluate([row] * 131)
+        assert answers == [expected(entry.operation, "sm2", row)] * 131

@@ -1,0 +1,60 @@
+"""Botan's public point-multiplication vectors, through the reference and through `eval`."""
+
+import io
+import json
+
+import pytest
+
+from eccbench import catalog, reference
+from eccbench.curves import CURVES
+from eccbench.evaluate import evaluate
+from eccbench.operations import OPERATIONS, expected
+
+SECTIONS = {"sm2": "sm2p256v1", "p256": "secp256r1", "secp256k1": "secp256k1"}
+FILES = {"fixed-base": "base", "variable-base": "var"}
+
+
+def decode(curve, text):
+    """A point in SEC 1's encoding."""
+    if text == "00":
+        return reference.INFINITY
+    if text.startswith("04"):
+        return int(text[2:66], 16), int(text[66:], 16)
+    point = reference.lift(curve, int(text[2:], 16))
+    return point if point[1] % 2 == int(text[:2]) % 2 else reference.negate(curve, point)
+
+
+def cases(test_data, operation, name):
+    """Pairs of a row and its answer. Some scalars in the files are not reduced."""
+    path = test_data / "vectors" / "pointmul" / f"botan_ecc_{FILES[operation]}_point_mul.vec"
+    section = path.read_text().split(f"[{SECTIONS[name]}]")[1].split("\n[")[0]
+    curve, found, fields = CURVES[name], [], {}
+    for line in section.splitlines():
+        if "=" in line and not line.startswith("#"):
+            key, value = map(str.strip, line.split("="))
+            fields[key] = value
+            if operation == "fixed-base" and key == "P":
+                found.append(((int(fields["k"], 16) % curve.n,), decode(curve, value)))
+            elif key == "Z":
+                row = (int(fields["k"], 16) % curve.n, *decode(curve, fields["P"]))
+                found.append((row, decode(curve, value)))
+    assert len(found) >= 3
+    return found
+
+
+@pytest.mark.parametrize("operation", FILES)
+@pytest.mark.parametrize("name", SECTIONS)
+def test_the_reference(test_data, operation, name):
+    for row, answer in cases(test_data, operation, name):
+        assert expected(operation, name, row) == answer
+
+
+@pytest.mark.parametrize("entry", catalog.select(FILES, SECTIONS), ids=lambda b: b.name)
+def test_the_kernels(test_data, backend_name, entry):
+    rows, answers = zip(*cases(test_data, entry.operation, entry.curve), strict=True)
+    keys = OPERATIONS[entry.operation].inputs
+    lines = [json.dumps(dict(zip(keys, map(hex, row), strict=True))) for row in rows]
+    sink = io.StringIO()
+    assert evaluate(entry, backend_name, io.StringIO("\n".join(lines)), sink) == 0
+    got = [json.loads(line) for line in sink.getvalue().splitlines()]
+    assert [(int(p["x"] or "0", 16), int(p["y"] or "0", 16)) for p in got] == list(answers)

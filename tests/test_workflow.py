@@ -1,0 +1,86 @@
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+
+from support import NO_GPU, Cli
+
+from eccbench import records
+from eccbench.analysis import outputs, style, table
+from eccbench.files import ROOT
+
+EXPECTED = {name + suffix for name in outputs.TABLES for suffix in table.SUFFIXES}
+EXPECTED |= {name + suffix for name in outputs.FIGURES for suffix in style.SUFFIXES}
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path: path.stat().st_mtime_ns for path in files}
+
+
+def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", copy.folder]
+    subprocess.run([*build, copy.root], check=True, capture_output=True)
+    with zipfile.ZipFile(next(copy.folder.glob("*.whl"))) as wheel:
+        wheel.extractall(site := copy.folder / "site")
+    shutil.rmtree(copy.root)
+    assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["eccbench"]
+    cli, before = Cli(site, copy.folder), snapshot(site)
+    config = cli.config(variants=["gecc", "sos"])
+    command = ("reproduce", "--config", config, "--out", "my figures")
+
+    assert "No GPU was found" in cli(*command, env=NO_GPU).stderr
+    figures = cli.folder / "my figures" / "paper_figs"
+    assert {path.name for path in figures.iterdir()} == EXPECTED
+    for name in ("table5.csv", "peak_rates.csv", "pipes_and_stalls.csv"):
+        assert "(recorded)" in (figures / name).read_text()
+    assert "IMAD.WIDE" in next(figures.parent.rglob("mulmod.sm2.sos.sass")).read_text()
+
+    drawn = snapshot(figures)
+    assert "Nothing to be done" in cli(*command, env=NO_GPU).stderr
+    assert snapshot(figures) == drawn
+    assert snapshot(site) == before
+
+
+def test_a_killed_run_resumes_and_keeps_what_it_had_measured(cli):
+    config = cli.config(operations=["inverse", "point-double"], variants=["gecc"])
+    command = ("reproduce", "--backend", "host", "--config", config)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    first = subprocess.Popen(
+        cli.command(*command), cwd=cli.folder, env=cli.environment(), process_group=0, **quiet
+    )
+    for line in first.stderr:
+        if "Finished" in line and "Rule: measure" in line:
+            break
+    time.sleep(0.5)
+    os.killpg(first.pid, signal.SIGKILL)
+    first.communicate()
+    (done,) = records.find(cli.folder / "runs")
+    kept = done.read_text()
+
+    cli(*command)
+    assert done.read_text() == kept
+    assert [row["verified"] for row in cli.json("show", "runs")] == [True, True]
+    assert "host" not in (cli.folder / "paper_figs" / "peak_rates.csv").read_text()
+
+
+def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
+    command = [sys.executable, "-m", "snakemake", "--directory", tmp_path, "--config", "sed=1"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "Did you mean 'seed'" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_with_a_gpu_the_run_joins_the_figures(cli, gpu):
+    config = cli.config(operations=["mulmod"], variants=["gecc", "sos"], profile=True)
+    cli("reproduce", "--config", config)
+    for name in ("peak_rates", "pipes_and_stalls"):
+        with (cli.folder / "paper_figs" / f"{name}.csv").open() as stream:
+            rows = list(csv.DictReader(stream))
+        assert [row["Variant"] for row in rows if "(yours)" in row["Card"]] == ["gecc", "sos"]
+        assert any("(recorded)" in row["Card"] for row in rows)
