@@ -5,7 +5,7 @@
 PYTHON ?= python3
 CONFIG ?= quick
 BIN := .venv/bin
-SOURCES = $(shell find mulmod_variants ecops baselines eccbench/backends -name '*.cuh' -o -name '*.?pp')
+SOURCES = $(shell find mulmod_variants ecops baselines examples tests eccbench/backends -name '*.cuh' -o -name '*.?pp')
 
 .PHONY: figures test lint compile-all
 
@@ -19,6 +19,7 @@ lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy mulmod_variants
 	$(BIN)/clang-format --dry-run --Werror $(SOURCES)
 	$(BIN)/snakemake --lint
 

@@ -11,11 +11,15 @@ from eccbench.analysis import runs
 from eccbench.analysis.runs import FlatRow, Source
 from eccbench.curves import MODULI
 from eccbench.files import ROOT
-from eccbench.microbench.disassembly import Disassembly
+from eccbench.microbench.disassembly import DISASSEMBLIES, Disassembly
 from eccbench.operations import OPERATIONS
 
 # The columns that tell one curve of a plot from another.
 SERIES = ["run", "operation", "curve", "variant"]
+NAMES = dict(zip(("Card", "Operation", "Curve", "Variant"), SERIES, strict=True))
+
+# Other projects' code, measured by this suite as a plug-in.
+OUTSIDE = "outside code"
 
 
 def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
@@ -27,6 +31,7 @@ def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
     ]
     frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
     order = {name: position for position, name in enumerate([*OPERATIONS, *MODULI])}
+    frame["outdated"] = frame["outdated"].eq(True)
     return frame.sort_values(["operation", "curve"], key=lambda names: names.map(order))
 
 
@@ -44,7 +49,7 @@ class Data:
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
-        return _gpu_frame(runs.measurements(self.sources), runs.MEASUREMENT_COLUMNS)
+        return _gpu_frame(runs.measurements(self.sources), runs.ANALYSIS_COLUMNS)
 
     @cached_property
     def rates(self) -> pd.DataFrame:
@@ -52,9 +57,21 @@ class Data:
         return self.measurements[self.measurements["verified"].astype(bool)]
 
     @cached_property
+    def swept(self) -> pd.DataFrame:
+        """Operations that are measured over batch sizes: no chains, and no ranking of fields."""
+        chains = [name for name, operation in OPERATIONS.items() if operation.chained]
+        single = self.rates["operation"].isin(chains) | self.rates["ranks_fields"].astype(bool)
+        return self.rates[~single]
+
+    @cached_property
     def peaks(self) -> pd.DataFrame:
         """Each series at its best batch size."""
         return self.rates.loc[self.rates.groupby(SERIES, sort=False)["ops_per_s"].idxmax()]
+
+    @cached_property
+    def alone(self) -> pd.DataFrame:
+        """Batches of one row, whose rate is one over a latency."""
+        return self.rates[self.rates["batch"] == 1]
 
     @cached_property
     def run_names(self) -> list[str]:
@@ -69,12 +86,13 @@ class Data:
 
     @cached_property
     def code(self) -> list[Disassembly]:
-        return [Disassembly.model_validate_json(path.read_bytes()) for path in self.disassemblies]
+        lists = (DISASSEMBLIES.validate_json(path.read_bytes()) for path in self.disassemblies)
+        return [entry for entries in lists for entry in entries]
 
-    @cached_property
-    def table5(self) -> pd.DataFrame:
-        return pd.read_csv(ROOT / "baselines" / "gecc_table5.csv", comment="#")
+    @staticmethod
+    def published(name: str) -> pd.DataFrame:
+        return pd.read_csv(ROOT / "baselines" / f"{name}.csv", comment="#")
 
     @cached_property
     def peers(self) -> pd.DataFrame:
-        return pd.read_csv(ROOT / "baselines" / "peers.csv", comment="#")
+        return self.published("peers")

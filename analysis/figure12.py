@@ -1,73 +1,64 @@
-"""gECC's Figure 12: modular multiplications a second, by variant and card."""
+"""gECC's Figure 12, with latency beside it, and the same fields inside a point multiplication."""
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eccbench.analysis import style
+from eccbench.analysis import ranking, style
 from eccbench.analysis.data import Data
 
-_MODULI = ("sm2", "sm2-n")
-_BAR = 0.8
-
-
-def _draw_ours(axes: Axes, data: Data, ours: pd.DataFrame) -> list[str]:
-    reduced = ours["fully_reduced"].map({True: "fully", False: "weakly"})
-    names = zip(ours["variant"], ours["curve"], reduced, strict=True)
-    ours = ours.assign(
-        label=[f"{variant}, {curve}\n{how} reduced" for variant, curve, how in names]
-    )
-    labels = list(ours.groupby("label")["ops_per_s"].max().sort_values(ascending=False).index)
-    runs = [run for run in data.run_names if (ours["run"] == run).any()]
-    for position, run in enumerate(runs):
-        rows, height = ours[ours["run"] == run], _BAR / len(runs)
-        rate = rows["ops_per_s"] / 1e9
-        bars = axes.barh(
-            [labels.index(label) + (position + 0.5) * height - _BAR / 2 for label in rows["label"]],
-            rate,
-            height,
-            xerr=[rate - rows["ops_per_s_low"] / 1e9, rows["ops_per_s_high"] / 1e9 - rate],
-            error_kw={"linewidth": 0.6},
-            color=style.colour(data, run),
-            label=style.run_label(run, ours),
-        )
-        axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=6)
-    return labels
+_WEAK = "* keeps its values weakly reduced; the others reduce fully after every operation. "
 
 
 def figure12(data: Data) -> Figure:
-    ours = data.peaks[(data.peaks["operation"] == "mulmod") & data.peaks["curve"].isin(_MODULI)]
+    def of_mulmod(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        rows = rows[(rows["operation"] == "mulmod") & (rows["curve"] == "sm2")]
+        return ranking.labelled(rows, rows["variant"])
+
+    (rates, labels), (alone, _) = of_mulmod(data.peaks), of_mulmod(data.alone)
     peers = data.peers[data.peers["operation"] == "mulmod"].sort_values(
         "ops_per_s", ascending=False
     )
-    groups = max(1, len(ours[["variant", "curve"]].drop_duplicates()))
-    inches = [groups * max(0.28, 0.13 * ours["run"].nunique()), 0.16 * len(peers)]
-    figure = Figure((style.COLUMN, sum(inches) + 1.2), layout="constrained")
-    top, bottom = figure.subplots(2, sharex=True, height_ratios=inches)
+    heights = [ranking.inches(rates), 0.15 * len(peers)]
+    figure = Figure((style.PAGE, sum(heights) + 1.3), layout="constrained")
+    (top, latency), (bottom, corner) = figure.subplots(
+        2, 2, height_ratios=heights, width_ratios=(3, 2)
+    )
+    bottom.sharex(top)
 
-    labels = _draw_ours(top, data, ours)
-    top.set_yticks(range(len(labels)), labels)
-    top.set_title("Measured and checked", loc="left")
+    ranking.draw(top, data, rates, labels, 1e-9)
+    top.set_title("Throughput modulo the SM2 prime, measured and checked", loc="left")
+    ranking.draw(latency, data, alone, labels, 1e9, power=-1)
+    latency.set_title("Latency of one chain alone", loc="left")
+    latency.set(xlabel="Nanoseconds per multiplication", yticklabels=[])
 
-    theirs = [f"{system}, {version}" for system, version in peers[["system", "version"]].to_numpy()]
-    bars = bottom.barh(theirs, peers["ops_per_s"] / 1e9, 0.7, color="white", hatch="/////")
-    for bar in bars:
-        bar.set(edgecolor="black", linewidth=0.5)
-    bottom.bar_label(bars, fmt="%.1f", padding=2, fontsize=6)
-    bottom.set_title(f"Second-hand, {', '.join(peers['card'].unique())}", loc="left")
+    bars = bottom.barh(range(len(peers)), peers["ops_per_s"] / 1e9, 0.7, **style.FOREIGN)
+    bottom.bar_label(bars, fmt="%.1f", padding=2, fontsize=5.5)
+    ranking.frame(bottom, [", ".join(row) for row in peers[["system", "version"]].to_numpy()])
+    bottom.set_title(f"Second-hand, on an {' or '.join(peers['card'].unique())}", loc="left")
     bottom.set_xlabel("Multiplications (G/s)")
 
-    for axes, count in ((top, groups), (bottom, len(peers))):
-        axes.set_ylim(count - 0.5, -0.5)
-        axes.margins(x=0.14)
-        axes.grid(axis="x")
-        axes.tick_params(axis="y", length=0)
+    corner.axis("off")
     if labels:
-        figure.legend(loc="outside upper center")
+        corner.legend(*top.get_legend_handles_labels(), loc="center left")
     commits = ", ".join(map(" ".join, peers[["system", "commit"]].drop_duplicates().to_numpy()))
     style.footnote(
         figure,
+        f"{_WEAK}cgbn-style is CGBN's scheme written anew; CGBN itself ran as a plug-in. "
         f"Second-hand bars are the projects' own code ({commits}), timed outside this suite and "
         "not checked by it. The paper's own rates, on a V100 and an A100, are not in our copy.",
     )
+    return figure
+
+
+def fields_in_variable_base(data: Data) -> Figure:
+    rows = data.peaks[data.peaks["ranks_fields"].astype(bool) & (data.peaks["curve"] == "sm2")]
+    rows, labels = ranking.labelled(rows, rows["field"])
+    figure = Figure((style.COLUMN, ranking.inches(rows) + 1.1), layout="constrained")
+    axes = figure.subplots()
+    ranking.draw(axes, data, rows, labels, 1e-6)
+    axes.set_title("One Jacobian kernel on every field", loc="left")
+    axes.set_xlabel("variable-base on SM2 (M/s)")
+    if labels:
+        figure.legend(loc="outside upper center")
+    style.footnote(figure, _WEAK + "The kernel is that of the variant jacobian.")
     return figure

@@ -5,20 +5,23 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from eccbench.analysis import kernel_tables, rate_tables, style
+from eccbench.analysis import counter_table, field_tables, rate_tables, style
 from eccbench.analysis.data import Data
-from eccbench.analysis.figure12 import figure12
+from eccbench.analysis.figure12 import fields_in_variable_base, figure12
 from eccbench.analysis.table import Table
 from eccbench.analysis.throughput import throughput_by_batch
 
 TABLES: dict[str, Callable[[Data], Table]] = {
+    "table3": field_tables.table3,
     "table5": rate_tables.table5,
     "peak_rates": rate_tables.peak_rates,
-    "pipes_and_stalls": kernel_tables.pipes_and_stalls,
-    "instruction_counts": kernel_tables.instruction_counts,
+    "pipes_and_stalls": counter_table.pipes_and_stalls,
+    "multiplications": field_tables.multiplications,
+    "eagl_table5_2": field_tables.eagl_table5_2,
 }
 FIGURES: dict[str, Callable[[Data], Figure]] = {
     "figure12": figure12,
+    "fields_in_variable_base": fields_in_variable_base,
     "throughput_by_batch": throughput_by_batch,
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from eccbench.analysis.data import Data, notes
+from eccbench.analysis.data import NAMES, Data, notes
 from eccbench.analysis.table import Table
 
 _MULTIPLICATIONS = ("fixed-base", "variable-base")
@@ -28,15 +28,15 @@ def _by_variant(rows: pd.DataFrame, variants: "pd.Series[str]") -> Rates:
 
 
 def _table5_rows(data: Data) -> Iterator[dict[str, object]]:
-    ours = data.rates[
-        data.rates["operation"].isin(_MULTIPLICATIONS) & (data.rates["curve"] == "sm2")
+    ours = data.swept[
+        data.swept["operation"].isin(_MULTIPLICATIONS) & (data.swept["curve"] == "sm2")
     ]
     for run in data.run_names:
         for batch, rows in ours[ours["run"] == run].groupby("batch_per_sm"):
             yield _table5_row(
                 run, batch, _by_variant(rows, rows["variant"]), "jacobian", notes(rows)
             )
-    for (card, position), rows in data.table5.groupby(["card", "row"]):
+    for (card, position), rows in data.published("gecc_table5").groupby(["card", "row"]):
         rates = _by_variant(rows, rows["system"].replace("gECC", "gecc"))
         note = f"row {position}"
         yield _table5_row(f"{card} (published)", "not in our copy", rates, "RapidEC", note)
@@ -70,10 +70,9 @@ def peak_rates(data: Data) -> Table:
         "High": "ops_per_s_high",
         "With transfers": "end_to_end_ops_per_s",
     }
-    names = {"Card": "run", "Operation": "operation", "Curve": "curve", "Variant": "variant"}
     frame = pd.DataFrame(
         {
-            **{title: peaks[column] for title, column in names.items()},
+            **{title: peaks[column] for title, column in NAMES.items()},
             **{title: peaks[column] / 1e6 for title, column in rates.items()},
             "Batch": peaks["batch"],
             "Shape": peaks["shape"],
@@ -84,8 +83,8 @@ def peak_rates(data: Data) -> Table:
             "Notes": [notes(peaks.loc[[index]]) for index in peaks.index],
         }
     )
-    failed = data.measurements[data.measurements["error"].notna()][[*names.values()]]
-    failures = failed.drop_duplicates().set_axis([*names], axis="columns").assign(Notes="failed")
+    failed = data.measurements[data.measurements["error"].notna()][[*NAMES.values()]]
+    failures = failed.drop_duplicates().set_axis([*NAMES], axis="columns").assign(Notes="failed")
     return Table(
         "Each benchmark at its best batch size, in millions of operations a second: the median, "
         "its 95% interval, and the rate from host memory to host memory.",

@@ -23,9 +23,10 @@ _IDENTITY = (
 _RATES = (
     *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
     *("registers", "sm_clock_mhz", "throttled_by", "fully_reduced", "bytes_per_row"),
-    *("table_bytes", "table_build_seconds"),
+    *("field", "lanes", "table_bytes", "table_build_seconds"),
 )
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
+ANALYSIS_COLUMNS = (*MEASUREMENT_COLUMNS, "target", "general", "ranks_fields", "step_opcodes")
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
 
@@ -35,11 +36,13 @@ class Source:
 
     name: str
     folder: Path
+    # Those whose records can be compared with their code.
+    plugins: tuple[str | Path, ...] = ()
 
 
 @cache
-def _fingerprint_now(name: str) -> str | None:
-    benchmark = next((b for b in catalog.benchmarks() if b.name == name), None)
+def _fingerprint_now(name: str, plugins: tuple[str | Path, ...]) -> str | None:
+    benchmark = next((b for b in catalog.benchmarks(plugins) if b.name == name), None)
     return Unit(plan_of(benchmark)).fingerprint if benchmark else None
 
 
@@ -58,17 +61,18 @@ def _identity(
     source: Source, record: Record, piece: Piece, entry: Measurement | Profile
 ) -> FlatRow:
     origin, device = piece.provenance, piece.provenance.device
-    current = _fingerprint_now(f"{record.operation}.{record.curve}.{entry.variant}")
+    current = _fingerprint_now(f"{record.operation}.{record.curve}.{entry.variant}", source.plugins)
     return {
         "source": source.name,
         "gpu": device.name,
+        "target": device.target,
         "backend": device.backend,
         "multiprocessors": device.multiprocessors,
         "operation": record.operation,
         "curve": record.curve,
         "variant": entry.variant,
         "batch": entry.batch,
-        "outdated": entry.fingerprint != current,
+        "outdated": current and entry.fingerprint != current,
         "error": entry.error,
         "time": origin.time,
         "commit": origin.commit,
@@ -89,6 +93,11 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "registers": result.code.registers if result.code else None,
         "sm_clock_mhz": median_low(result.sm_clock_mhz) if result.sm_clock_mhz else None,
         "throttled_by": ", ".join(result.throttled_by),
+        "step_opcodes": result.code.step_opcodes if result.code else None,
+        "field": result.field,
+        "lanes": result.lanes,
+        "general": result.general,
+        "ranks_fields": result.ranks_fields,
         "fully_reduced": result.fully_reduced,
         "bytes_per_row": round(result.device_bytes / batch, 1),
         "table_bytes": result.table.size_bytes if result.table else None,
@@ -100,7 +109,7 @@ def flatten(source: Source, record: Record, piece: Piece) -> Iterator[FlatRow]:
     for entry in piece.measurements:
         row = _identity(source, record, piece, entry) | {"verified": entry.result is not None}
         row |= _rates(entry.result, entry.batch) if entry.result else {}
-        yield {column: row.get(column) for column in MEASUREMENT_COLUMNS}
+        yield {column: row.get(column) for column in ANALYSIS_COLUMNS}
 
 
 def measurements(sources: Sequence[Source]) -> list[FlatRow]:

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 import pandas as pd
@@ -19,6 +20,8 @@ COLUMN, PAGE = 3.5, 7.2
 
 # Okabe and Ito's palette, with neighbours far apart in lightness so that they survive greyscale.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
+
+FOREIGN: dict[str, Any] = {"color": "white", "edgecolor": "black", "hatch": "/////", "lw": 0.5}
 
 _SETTINGS = {
     "font.size": 7,

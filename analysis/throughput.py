@@ -29,9 +29,8 @@ def _draw_others(axes: Axes, data: Data, operation: str, curve: str) -> None:
     for card, marker in _peer_markers(data).items():
         of_card = peers[peers["card"] == card]
         axes.plot(of_card["batch_per_sm"], of_card["ops_per_s"], marker=marker, **_PEER)
-    published = (
-        data.table5[data.table5["operation"] == operation] if curve == "sm2" else data.table5[:0]
-    )
+    published = data.published("gecc_table5")
+    published = published[(published["operation"] == operation) & (curve == "sm2")]
     for (system, their_card), rows in published.groupby(["system", "card"]):
         best = rows["ops_per_s"].max()
         axes.axhline(best, **_PUBLISHED)
@@ -60,8 +59,7 @@ def _draw_ours(axes: Axes, data: Data, rows: pd.DataFrame) -> None:
 
 
 def throughput_by_batch(data: Data) -> Figure:
-    """Dependent chains are left out: their rate hardly depends on the batch."""
-    ours = data.rates[~data.rates["operation"].isin(("mulmod", "sqrmod"))]
+    ours = data.swept
     panels = list(ours.groupby(["operation", "curve"], sort=False))
     down = max(1, -(-len(panels) // _PANELS_ACROSS))
     figure = Figure((style.PAGE, 2.1 * down + 0.4), layout="constrained")

@@ -44,11 +44,12 @@ ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
 }
 
 // The non-adjacent form, from the top. Its digit j is bit j + 1 of 3 k less bit j + 1 of k.
+// This one runs on every field, however many lanes it has.
 template <class Curve, class Plain>
 ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
                           Plain* y) {
   using F = typename Curve::Field;
-  for_own_rows(rows, [&](u32 row) {
+  for_own_instance(rows, [&](u32 row, bool stores) {
     const auto base = Affine<Curve>::from_plain(x1[row], y1[row]);
     const auto single = k[row].template slice<F::Modulus::LIMBS + 1>(0);
     auto triple = single;
@@ -59,9 +60,14 @@ ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain
     for (int j = Curve::ORDER_BITS; j >= 0; j--) {
       const bool plus = triple.bit(j + 1), minus = single.bit(j + 1);
       sum = sum.doubled();
-      if (plus != minus) sum = sum.plus_vartime({base.x, select(plus, base.y, F::zero() - base.y)});
+      const auto added = [&] {
+        return sum.plus_vartime({base.x, select(plus, base.y, F::zero() - base.y)});
+      };
+      sum = branch_vartime(plus != minus, added, [&] { return sum; });
     }
-    sum.to_affine().to_plain(x[row], y[row]);
+    Plain plain_x, plain_y;
+    sum.to_affine().to_plain(plain_x, plain_y);
+    if (stores) x[row] = plain_x, y[row] = plain_y;
   });
 }
 

@@ -1,4 +1,15 @@
 # The sweep of the gECC authors' code, with a wider search and a tighter noise target.
+include:
+  - mulmod.sm2.*
+  - mulmod.sm2-n.sos
+  - sqrmod.sm2.sos
+  - sqrmod.sm2.gecc
+  - "*mod.*.tuned"
+  - wide-mul.sm2.*
+  - redc.sm2.*
+  - inverse.sm2.*
+  - point-*.sm2.*
+  - "*-base.sm2.*"
 batches_per_sm: [2048, 4096, 8192, 16384, 32768, 65536]
 search_at_per_sm: [4096, 32768]
 profile_at_per_sm: 32768

@@ -1,8 +1,19 @@
 # The default configuration. paper.yaml and your own file only name the keys that they change.
 
-# Which benchmarks, by the names of `eccbench list`. An empty list means all.
+# Folders of your own multiplications (docs/variants.md), relative to the configuration file.
+plugins: []
+
+# What is measured, as patterns for operation.curve.variant; a plug-in always is. An empty list
+# means the whole catalog.
+include:
+  - mulmod.sm2.*
+  - inverse.sm2.*
+  - point-*.sm2.*
+  - "*-base.sm2.gecc"
+  - "*-base.sm2.jacobian"
+# These narrow it, by the names of `eccbench list`. With curves, include is not consulted.
 operations: []
-curves: [sm2, sm2-n]
+curves: []
 variants: []
 
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
@@ -11,8 +22,10 @@ batches_per_sm: [2048, 8192]
 search_at_per_sm: [8192]
 # Nsight Compute profiles the measured size that is nearest to this one.
 profile_at_per_sm: 8192
-# The one batch size of mulmod and sqrmod, whose rate hardly depends on it.
+# mulmod and the other dependent chains run at this size, and on one row for their latency.
 chain_batch_per_sm: 8192
+# The one size at which the same kernel runs on every field.
+field_batch_per_sm: 2048
 # Batch sizes in rows. If given, they stand in for all other sizes.
 batches: []
 # The one batch size of the host back end.
@@ -21,7 +34,7 @@ host_batch: 300
 # Every variant tries all of these: [threads per block, blocks per multiprocessor].
 shapes: [[128, 4], [256, 2], [128, 8]]
 
-# Dependent operations per row in mulmod and sqrmod.
+# Dependent operations per row in mulmod and sqrmod. The host back end stops at 16.
 chain_steps: 2048
 # Every input follows from this.
 seed: 1
@@ -42,7 +55,7 @@ timeout_seconds: 300
 profile: true
 # auto measures if there is a GPU; cuda insists on one; host runs the kernels on the CPU.
 backend: auto
-# What to compile and disassemble for when there is no GPU.
-architecture: sm_90
+# The multiplications are disassembled for these, as far as the toolkit knows them, and for your GPU.
+architectures: [sm_80, sm_90, sm_120]
 # Where the workflow puts your records, relative to its output folder.
 results: runs

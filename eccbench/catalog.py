@@ -1,11 +1,12 @@
 """Every benchmark, as (operation, curve, variant), gathered from the variants' declarations."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 from eccbench import declarations
-from eccbench.curves import CURVES, MODULI
+from eccbench.curves import CURVES, MODULI, modulus
 from eccbench.declarations import CurveVariant, Declaration, FieldVariant, Kernel
 from eccbench.errors import EccbenchError, UsageError, unknown
 from eccbench.files import ROOT
@@ -13,6 +14,10 @@ from eccbench.operations import OPERATIONS
 
 SOURCE_FOLDERS = ("mulmod_variants", "ecops", "baselines")
 DEFAULT_VARIANT = "tuned"
+MANIFEST = "eccbench.toml"
+
+# Folders that each hold a MANIFEST.
+Plugins = Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,9 @@ class Benchmark:
     constant_time: bool
     field: FieldVariant
     kernel: Kernel
+    # One of a set that runs the same kernel on every field, to rank the fields.
+    ranks_fields: bool = False
+    plugin: bool = False
 
     @property
     def name(self) -> str:
@@ -36,56 +44,78 @@ class Benchmark:
 
 
 @cache
-def _declared() -> dict[str, Declaration]:
+def _built_in() -> dict[Path, list[Declaration]]:
     paths = [path for folder in SOURCE_FOLDERS for path in sorted((ROOT / folder).glob("*.toml"))]
-    return {str(path.relative_to(ROOT)): declarations.read(path) for path in paths}
+    return {path: declarations.read(path) for path in paths}
 
 
-def field_variant(name: str) -> FieldVariant:
-    fields = {d.name: d for d in _declared().values() if isinstance(d, FieldVariant)}
+def _plugged_in(folder: Path) -> tuple[Path, list[Declaration]]:
+    path = folder if folder.is_file() else folder / MANIFEST
+    if not path.is_file():
+        raise UsageError(f"There is no {path}. A plug-in is a folder with that manifest in it.")
+    found = declarations.read(path)
+    if not all(isinstance(declared, FieldVariant) for declared in found):
+        raise EccbenchError(f'{path}: a plug-in must be of the kind "field".')
+    return path, found
+
+
+def _fields(declared: dict[Path, list[Declaration]], curve: str) -> list[FieldVariant]:
+    fields = (d for found in declared.values() for d in found if isinstance(d, FieldVariant))
+    return [field for field in fields if curve in field.moduli]
+
+
+def field_variant(name: str, curve: str) -> FieldVariant:
+    fields = {field.name: field for field in _fields(_built_in(), curve)}
     if name not in fields:
-        raise unknown("field variant", name, fields)
+        raise unknown(f"field variant for {curve}:", name, fields)
     return fields[name]
 
 
-def _moduli(field: FieldVariant) -> Collection[str]:
-    return MODULI if field.moduli == "any" else field.moduli
+def _of_field(field: FieldVariant) -> Iterator[Benchmark]:
+    chains = [name for name, operation in OPERATIONS.items() if operation.chained]
+    for operation in field.operations:
+        if operation not in chains:
+            raise unknown("operation", operation, chains)
+        function = f"ecc::{operation.replace('-', '_')}"
+        kernel = Kernel(header="mulmod_variants/dependent_chain.cuh", function=function)
+        for curve in field.moduli:
+            modulus(curve)
+            yield Benchmark(
+                operation, curve, field.name, field.description, field.constant_time, field, kernel
+            )
 
 
-def _kernels(declared: Declaration) -> Iterator[tuple[str, Kernel, str, FieldVariant]]:
-    if isinstance(declared, CurveVariant):
-        for operation, kernel in declared.operations.items():
-            for curve, field in (declared.fields | kernel.fields).items():
-                yield operation, kernel, curve, field_variant(field)
-    else:
-        for operation in ("mulmod", "sqrmod"):
-            header = "mulmod_variants/dependent_chain.cuh"
-            kernel = Kernel(header=header, function=f"ecc::{operation}")
-            yield from ((operation, kernel, curve, declared) for curve in _moduli(declared))
-
-
-def _benchmarks(declared: Declaration) -> Iterator[Benchmark]:
-    for operation, kernel, curve, field in _kernels(declared):
+def _of_curve(
+    variant: CurveVariant, declared: dict[Path, list[Declaration]]
+) -> Iterator[Benchmark]:
+    for operation, kernel in variant.operations.items():
         if operation not in OPERATIONS:
             raise unknown("operation", operation, OPERATIONS)
-        curves = CURVES if OPERATIONS[operation].on_points else MODULI
-        if curve not in curves or curve not in _moduli(field):
-            usable = [name for name in curves if name in _moduli(field)]
-            raise unknown(f"curve for {operation} on the field {field.name}:", curve, usable)
-        constant_time = declared.constant_time and field.constant_time
-        yield Benchmark(
-            operation, curve, declared.name, declared.description, constant_time, field, kernel
-        )
+        own = [(c, field_variant(f, c), False) for c, f in (variant.fields | kernel.fields).items()]
+        ranked = [(c, f, True) for c in kernel.on_every_field for f in _fields(declared, c)]
+        for curve, field, ranks in own + ranked:
+            if OPERATIONS[operation].on_points and curve not in CURVES:
+                raise unknown(f"curve for {operation}:", curve, CURVES)
+            name = f"{variant.name}-{field.name}" if ranks else variant.name
+            about = f"{variant.name} on the field {field.name}" if ranks else variant.description
+            constant_time = variant.constant_time and field.constant_time
+            yield Benchmark(operation, curve, name, about, constant_time, field, kernel, ranks)
 
 
 @cache
-def benchmarks() -> tuple[Benchmark, ...]:
+def _catalog(plugins: tuple[Path, ...]) -> tuple[Benchmark, ...]:
+    outside = dict(map(_plugged_in, plugins))
+    foreign = [field for fields in outside.values() for field in fields]
+    declared = _built_in() | outside
     found: dict[str, Benchmark] = {}
-    for path, declared in _declared().items():
+    # Fields first, so that a name which is taken is blamed on the file that took it.
+    entries = [(path, entry) for path, entries in declared.items() for entry in entries]
+    for path, entry in sorted(entries, key=lambda pair: pair[1].kind == "curve"):
         try:
-            for benchmark in _benchmarks(declared):
-                if found.setdefault(benchmark.name, benchmark) is not benchmark:
-                    raise EccbenchError(f"{benchmark.name} is already declared; rename one.")
+            for new in _of_field(entry) if entry.kind == "field" else _of_curve(entry, declared):
+                if new.name in found:
+                    raise EccbenchError(f"{new.name} is already in the catalog. Rename it.")
+                found[new.name] = replace(new, plugin=new.field in foreign)
         except EccbenchError as error:
             raise EccbenchError(f"{path}: {error}") from None
     operations, curves = list(OPERATIONS), list(MODULI)
@@ -94,14 +124,21 @@ def benchmarks() -> tuple[Benchmark, ...]:
     )
 
 
+def benchmarks(plugins: Plugins = ()) -> tuple[Benchmark, ...]:
+    return _catalog(tuple(Path(folder).resolve() for folder in plugins))
+
+
 def select(
-    operations: Collection[str] = (), curves: Collection[str] = (), variants: Collection[str] = ()
+    operations: Collection[str] = (),
+    curves: Collection[str] = (),
+    variants: Collection[str] = (),
+    plugins: Plugins = (),
 ) -> list[Benchmark]:
     """The benchmarks that match; an empty filter matches all. Raises rather than return none."""
-    chosen = list(benchmarks())
+    chosen = list(benchmarks(plugins))
     asked: list[str] = []
     for axis, names in (("operation", operations), ("curve", curves), ("variant", variants)):
-        known = [getattr(benchmark, axis) for benchmark in benchmarks()]
+        known = [getattr(benchmark, axis) for benchmark in benchmarks(plugins)]
         for name in names:
             if name not in known:
                 raise unknown(axis, name, known)
@@ -118,8 +155,10 @@ def select(
     return chosen
 
 
-def find(operation: str, curve: str, variant: str | None = None) -> Benchmark:
-    matches = select([operation], [curve], [] if variant is None else [variant])
+def find(
+    operation: str, curve: str, variant: str | None = None, plugins: Plugins = ()
+) -> Benchmark:
+    matches = select([operation], [curve], [] if variant is None else [variant], plugins)
     return next((match for match in matches if match.variant == DEFAULT_VARIANT), matches[0])
 
 

@@ -11,6 +11,7 @@ PACKAGE = Path(__file__).resolve().parent
 ROOT = (PACKAGE / "shipped" / "Snakefile").resolve().parent
 
 RECORDED = ROOT / "results"
+RECORDED_OUTSIDE = ROOT / "baselines" / "outside"
 
 
 @contextmanager

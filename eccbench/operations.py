@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from eccbench import reference
-from eccbench.curves import CURVES, MODULI
+from eccbench.curves import CURVES, MODULI, limb_count
 
 # One value per column. The point at infinity is reference.INFINITY.
 Row = tuple[int, ...]
@@ -53,6 +53,22 @@ def _sqrmod(curve: str, row: Row, steps: int) -> Row:
     return (pow(row[0], pow(2, steps, MODULI[curve] - 1), MODULI[curve]) if row[0] else 0,)
 
 
+def _wide_mul(curve: str, row: Row, steps: int) -> Row:
+    a, b = row
+    for _ in range(steps):
+        high, low = divmod(a * b, 1 << 32 * limb_count(curve))
+        a = high ^ low
+    return (a,)
+
+
+def _redc(curve: str, row: Row, steps: int) -> Row:
+    (a, b), p = row, MODULI[curve]
+    one_over_r = pow(2, -32 * limb_count(curve), p)
+    for _ in range(steps):
+        a = (a * one_over_r + b) % p
+    return (a,)
+
+
 def _inverse(curve: str, row: Row, steps: int) -> Row:
     """Zero has no inverse. Kernels must give 0 for it, and leave the other rows right."""
     return (pow(row[0], -1, MODULI[curve]) if row[0] else 0,)
@@ -86,6 +102,9 @@ OPERATIONS = {
     for operation in [
         Operation("mulmod", (_A, _B), _R, _mulmod, chained=True),
         Operation("sqrmod", (_A,), _R, _sqrmod, chained=True),
+        # The halves of a Montgomery multiplication, as in mulmod_variants/dependent_chain.cuh.
+        Operation("wide-mul", (_A, _B), _R, _wide_mul, chained=True),
+        Operation("redc", (_A, _B), _R, _redc, chained=True),
         Operation("inverse", (Operand(Kind.NONZERO_RESIDUE, ("a",)),), _R, _inverse),
         Operation("point-add", (_point("1"), _point("2")), _point(), _point_add),
         Operation("point-double", (_point(),), _point(), _point_double),

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from eccbench.build.derivation import Derived, derived
 from eccbench.catalog import Benchmark
 from eccbench.curves import CURVES, limb_count
 from eccbench.declarations import FieldVariant, Grid, Kernel
@@ -50,13 +51,14 @@ class Buffer:
 class Launch:
     kernel: str
     function: str
-    # An integer is a fixed number of threads.
+    # An integer is a fixed number of instances.
     grid: Grid | int
     scalars: tuple[str, ...]
     buffers: tuple[Buffer, ...]
 
-    def blocks(self, rows: int, shape: Shape, multiprocessors: int) -> int:
-        needed = -(-(self.grid if isinstance(self.grid, int) else rows) // shape.threads)
+    def blocks(self, rows: int, shape: Shape, lanes: int, multiprocessors: int) -> int:
+        instances = self.grid if isinstance(self.grid, int) else rows
+        needed = -(-instances // (shape.threads // lanes))
         return min(needed, multiprocessors * shape.blocks) if self.grid == "resident" else needed
 
 
@@ -72,6 +74,15 @@ class Plan:
     launches: tuple[Launch, ...]
     # The buffer whose end lies in the persisting L2 window.
     persist: str | None
+
+    @property
+    def derived(self) -> Derived:
+        return derived(self.field, self.curve)
+
+    @property
+    def lanes(self) -> int:
+        """Threads per row."""
+        return self.derived.lanes or self.field.lanes
 
     def buffers(self, *roles: Role) -> list[Buffer]:
         used = dict.fromkeys(buffer for launch in self.launches for buffer in launch.buffers)

@@ -85,7 +85,8 @@ class Program:
         for launch in launches:
             arguments = [scalars[name] for name in launch.scalars]
             arguments += [batch.memory[buffer.name].address for buffer in launch.buffers]
-            blocks = launch.blocks(batch.rows, self.shape, self.backend.device.multiprocessors)
+            multiprocessors = self.backend.device.multiprocessors
+            blocks = launch.blocks(batch.rows, self.shape, self.plan.lanes, multiprocessors)
             self._module.launch(launch.kernel, blocks, self.shape.threads, arguments)
 
     def run(self, batch: Batch, **scalars: int) -> list[Column]:

@@ -53,8 +53,8 @@ class Code(_Model):
     stack_bytes: int
     shared_bytes: int
     opcodes: dict[str, int]
-    # For a dependent chain, the body of its loop: one operation.
-    loop_opcodes: dict[str, int] | None
+    # What one thread runs for one step of a dependent chain.
+    step_opcodes: dict[str, int] | None
 
 
 class Table(_Model):
@@ -76,6 +76,10 @@ class Result(_Model):
     device_bytes: int
     l2_window_bytes: int
     table: Table | None
+    field: str
+    ranks_fields: bool
+    lanes: int
+    general: bool
     fully_reduced: bool
     rows_checked: int
     compared_with: list[str]

@@ -1,6 +1,7 @@
 """What to measure and how: the keys of config/*.yaml, checked before anything runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -48,6 +49,7 @@ def _shapes(shapes: list[Shape]) -> list[Shape]:
 
 Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1)]
 Positive = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, le=1e6)]
+Architecture = Annotated[str, Field(pattern=r"^sm_\d+$")]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
 
@@ -57,6 +59,8 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    plugins: Names
+    include: Names
     operations: Names
     curves: Names
     variants: Names
@@ -64,6 +68,7 @@ class Settings(BaseModel):
     search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
     profile_at_per_sm: Count
     chain_batch_per_sm: Count
+    field_batch_per_sm: Count
     batches: Counts
     host_batch: Count
     shapes: Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]
@@ -78,11 +83,22 @@ class Settings(BaseModel):
     timeout_seconds: Positive
     profile: bool
     backend: Literal["auto", "cuda", "host"]
-    architecture: Annotated[str, Field(pattern=r"^sm_\d+$")]
+    architectures: Annotated[list[Architecture], BeforeValidator(_as_list), Field(min_length=1)]
     results: Annotated[str, Field(min_length=1)]
 
     def benchmarks(self) -> list[catalog.Benchmark]:
-        return catalog.select(self.operations, self.curves, self.variants)
+        """`include` narrows the choice, but never drops a curve or variant asked for by name."""
+        chosen = catalog.select(self.operations, self.curves, self.variants, self.plugins)
+        if self.curves or not self.include:
+            return chosen
+        usual = [b for b in chosen if b.plugin or any(fnmatch(b.name, p) for p in self.include)]
+        missed_variants = {*self.variants} - {b.variant for b in usual}
+        missed_operations = {*self.operations} - {b.operation for b in usual}
+        rest = [
+            b for b in chosen if b.variant in missed_variants or b.operation in missed_operations
+        ]
+        on_sm2 = [b for b in rest if b.curve == "sm2"] or rest
+        return [b for b in chosen if b in usual or b in on_sm2]
 
 
 class _Loader(yaml.SafeLoader):
@@ -119,8 +135,16 @@ def _preset(name: object) -> dict[str, object]:
     return _read(ROOT / "config" / "quick.yaml") | _read(ROOT / "config" / f"{name}.yaml")
 
 
-def resolve(keys: Mapping[str, object], origin: str = "the configuration") -> Settings:
-    """`keys` laid over the preset that its `preset` key names, which by default is quick."""
+def resolve(
+    keys: Mapping[str, object],
+    origin: str = "the configuration",
+    folder: Path = Path(),
+    plugins: Iterable[Path] = (),
+) -> Settings:
+    """`keys` laid over the preset that its `preset` key names, which by default is quick.
+
+    The plug-ins that it names are relative to `folder`, and `plugins` are added to them.
+    """
     own = dict(keys)
     try:
         base = _preset(own.pop("preset", "quick"))
@@ -130,6 +154,12 @@ def resolve(keys: Mapping[str, object], origin: str = "the configuration") -> Se
         settings = Settings.model_validate(base | own)
         if settings.min_samples > settings.max_samples:
             raise UsageError("min_samples is above max_samples. Lower one or raise the other.")
+        located = [folder / Path(name).expanduser() for name in settings.plugins]
+        absolute = dict.fromkeys(str(path.resolve()) for path in (*located, *plugins))
+        settings = settings.model_copy(update={"plugins": [*absolute]})
+        for pattern in settings.include:
+            if not any(fnmatch(b.name, pattern) for b in catalog.benchmarks(settings.plugins)):
+                raise UsageError(f"{pattern!r} in include matches no operation.curve.variant.")
         settings.benchmarks()
     except ValidationError as error:
         raise UsageError(f"In {origin}: {explain(error)}.") from None
@@ -138,6 +168,7 @@ def resolve(keys: Mapping[str, object], origin: str = "the configuration") -> Se
     return settings
 
 
-def load(config: str) -> Settings:
+def load(config: str, plugins: Iterable[Path] = ()) -> Settings:
     """`config` names a preset or a file."""
-    return resolve({"preset": config} if config in PRESETS else _read(Path(config)), config)
+    keys = {"preset": config} if config in PRESETS else _read(Path(config))
+    return resolve(keys, config, Path(config).parent, plugins)

@@ -11,6 +11,7 @@ namespace ecc {
 // size is a power of two.
 template <class F>
 ECC_FN F gather_apply_scatter_vartime(const F& own) {
+  static_assert(ECC_LANES == 1, "each thread is a leaf of its own");
   // A binary tree: node i is the product of nodes 2 i and 2 i + 1, and the threads are its leaves.
   __shared__ u32 memory[2 * ECC_MAX_THREADS * sizeof(F) / sizeof(u32)];
   const Columns<F> tree(memory);

@@ -4,6 +4,7 @@
 #pragma once
 #include "ecops/affine.cuh"
 #include "mulmod_variants/inversion.cuh"
+#include "mulmod_variants/lanes.cuh"
 
 namespace ecc {
 
@@ -17,6 +18,10 @@ struct Jacobian {
 
   static ECC_FN Jacobian from_affine(const Affine<Curve>& p) {
     return {p.x, p.y, select(p.is_infinity(), F::zero(), F::one())};
+  }
+
+  friend ECC_FN Jacobian select(bool first, const Jacobian& p, const Jacobian& q) {
+    return {select(first, p.x, q.x), select(first, p.y, q.y), select(first, p.z, q.z)};
   }
 
   // One inversion, 3 M + 1 S. Infinity comes out as (0, 0), because zero inverts to zero.
@@ -41,13 +46,19 @@ struct Jacobian {
 
   // 8 M + 3 S. Branches on infinity and on equal points; opposite points give h = 0, so z = 0.
   ECC_FN Jacobian plus_vartime(const Affine<Curve>& q) const {
-    if (q.is_infinity()) return *this;
-    if (z.is_zero()) return from_affine(q);
-    const F zz = z.square(), h = q.x * zz - x, r = q.y * (zz * z) - y;
-    if (h.is_zero() && r.is_zero()) return doubled();
-    const F z3 = z * h, hh = h.square(), hhh = h * hh, v = x * hh;
-    const F x3 = r.square() - hhh - v - v;
-    return {x3, r * (v - x3) - y * hhh, z3};
+    const bool q_infinite = q.is_infinity(), infinite = z.is_zero();
+    const auto the_other = [&] { return select(q_infinite, *this, Jacobian{q.x, q.y, F::one()}); };
+    return branch_vartime(q_infinite || infinite, the_other, [&] {
+      const F zz = z.square(), h = q.x * zz - x, r = q.y * (zz * z) - y;
+      const bool same_x = h.is_zero(), equal = any_instance(same_x) && r.is_zero() && same_x;
+      return branch_vartime(
+          equal, [&] { return doubled(); },
+          [&] {
+            const F z3 = z * h, hh = h.square(), hhh = h * hh, v = x * hh;
+            const F x3 = r.square() - hhh - v - v;
+            return Jacobian{x3, r * (v - x3) - y * hhh, z3};
+          });
+    });
   }
 };
 

@@ -1,12 +1,16 @@
 """A benchmark's machine code for some architecture. It needs no GPU."""
 
-from pydantic import BaseModel
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from pydantic import BaseModel, TypeAdapter
 
 from eccbench.build import toolkit
 from eccbench.build.compile import build
 from eccbench.build.unit import Unit
 from eccbench.catalog import Benchmark
-from eccbench.errors import KernelError
+from eccbench.errors import KernelError, unknown
 from eccbench.microbench import sass
 from eccbench.operations import OPERATIONS
 from eccbench.plan import DEFAULT_SHAPE, plan_of
@@ -19,8 +23,16 @@ class Disassembly(BaseModel):
     variant: str
     architecture: str
     compiler: str
+    lanes: int
     code: Code | None = None
     error: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.operation}.{self.curve}.{self.variant}"
+
+
+DISASSEMBLIES = TypeAdapter(list[Disassembly])
 
 
 def disassemble(benchmark: Benchmark, architecture: str) -> tuple[Disassembly, str]:
@@ -31,6 +43,7 @@ def disassemble(benchmark: Benchmark, architecture: str) -> tuple[Disassembly, s
         curve=benchmark.curve,
         variant=benchmark.variant,
         architecture=architecture,
+        lanes=plan.lanes,
         compiler=toolkit.version("nvcc"),
     )
     try:
@@ -41,3 +54,12 @@ def disassemble(benchmark: Benchmark, architecture: str) -> tuple[Disassembly, s
     kernel = plan.launches[-1].kernel
     summary.code = sass.summarise(cubin, kernel, chained=OPERATIONS[benchmark.operation].chained)
     return summary, sass.listing(cubin, kernel)
+
+
+def disassemble_all(
+    benchmarks: Sequence[Benchmark], architecture: str, threads: int | None = None
+) -> list[tuple[Disassembly, str]]:
+    if architecture not in toolkit.architectures():
+        raise unknown("architecture for this nvcc:", architecture, toolkit.architectures())
+    with ThreadPoolExecutor(threads or len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(lambda benchmark: disassemble(benchmark, architecture), benchmarks))

@@ -2,54 +2,33 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from eccbench.build import toolkit
 from eccbench.errors import EccbenchError
+from eccbench.microbench.instructions import Instruction, parse
+from eccbench.microbench.trace import executed
 from eccbench.records import Code
 
-_LINE = re.compile(r"^\s*/\*([0-9a-f]{4,})\*/\s+(?:@!?U?P\w\s+)?([A-Z][\w.]*)\s*(.*?)\s*;", re.M)
 _USAGE = r"Function {}:\s+REG:(\d+) STACK:(\d+) SHARED:(\d+)"
+# Where a kernel's parameters start in the constant bank, from each architecture on.
+_PARAMETERS = {70: 0x160, 90: 0x210, 100: 0x380}
 
 
-@dataclass(frozen=True)
-class Instruction:
-    address: int
-    # With its modifiers, such as IMAD.WIDE.U32.X.
-    opcode: str
-    operands: str
-
-    @property
-    def branch_target(self) -> int | None:
-        is_branch = self.opcode.partition(".")[0] == "BRA"
-        return int(self.operands.rpartition("0x")[2], 16) if is_branch else None
+def _count(code: Iterable[Instruction]) -> Counter[str]:
+    return Counter(instruction.opcode for instruction in code)
 
 
-def parse(listing: str) -> list[Instruction]:
-    """The instructions of cuobjdump's listing, less the padding that follows a kernel's end."""
-    code = [Instruction(int(at, 16), op, rest) for at, op, rest in _LINE.findall(listing)]
-    while code and (code[-1].opcode == "NOP" or code[-1].branch_target == code[-1].address):
-        code.pop()
-    return code
+def one_step(code: Sequence[Instruction], architecture: int) -> dict[str, int] | None:
+    """What a dependent chain runs for one step more. None if its loop cannot be followed.
 
-
-def largest_loop(code: Sequence[Instruction]) -> list[Instruction]:
-    loops = [
-        (start, last.address)
-        for last in code
-        if (start := last.branch_target) is not None and start <= last.address
-    ]
-    if not loops:
-        raise EccbenchError("The kernel has no loop, so it cannot be a dependent chain.")
-    start, end = max(loops, key=lambda loop: loop[1] - loop[0])
-    return [instruction for instruction in code if start <= instruction.address <= end]
-
-
-def _count(code: Sequence[Instruction]) -> dict[str, int]:
-    return dict(Counter(instruction.opcode for instruction in code).most_common())
+    The chain's parameters start with the number of rows and the number of steps.
+    """
+    steps_at = 4 + _PARAMETERS[max(first for first in _PARAMETERS if first <= architecture)]
+    two, three = (_count(executed(code, {steps_at: steps})) for steps in (2, 3))
+    return dict((three - two).most_common()) or None
 
 
 def _cuobjdump(*arguments: str | Path) -> str:
@@ -60,21 +39,23 @@ def _cuobjdump(*arguments: str | Path) -> str:
     return done.stdout
 
 
+@cache
 def listing(cubin: Path, kernel: str) -> str:
     return _cuobjdump("-sass", "-fun", kernel, cubin)
 
 
 @cache
 def summarise(cubin: Path, kernel: str, *, chained: bool) -> Code:
-    code = parse(listing(cubin, kernel))
+    text = listing(cubin, kernel)
+    code, architecture = parse(text), re.search(r"code for sm_(\d+)", text)
     usage = re.search(_USAGE.format(kernel), _cuobjdump("-res-usage", cubin))
-    if not code or not usage:
+    if not code or not usage or not architecture:
         raise EccbenchError(f"cuobjdump shows no kernel {kernel} in {cubin}.")
     registers, stack, shared = map(int, usage.groups())
     return Code(
         registers=registers,
         stack_bytes=stack,
         shared_bytes=shared,
-        opcodes=_count(code),
-        loop_opcodes=_count(largest_loop(code)) if chained else None,
+        opcodes=dict(_count(code).most_common()),
+        step_opcodes=one_step(code, int(architecture[1])) if chained else None,
     )

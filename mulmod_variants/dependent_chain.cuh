@@ -1,31 +1,64 @@
-// The mulmod and sqrmod benchmarks of every field: `steps` dependent operations in registers.
-// The loops stay rolled, so that a loop's body in the disassembly is one operation.
+// The benchmarks of a field: `steps` dependent operations in registers.
 #pragma once
-#include "mulmod_variants/grid.cuh"
+#include "mulmod_variants/lanes.cuh"
 
 namespace ecc {
+
+template <class Plain, class Chained>
+ECC_FN void store_each(u32 rows, Plain* r, Chained chain_of_row) {
+  for_own_instance(rows, [&](u32 row, bool stores) {
+    const Plain result = chain_of_row(row);
+    if (stores) r[row] = result;
+  });
+}
+
+// The loop stays rolled, for every variant alike.
+template <class T, class Step>
+ECC_FN T repeat(u32 steps, T value, Step step) {
+#pragma unroll 1
+  for (u32 i = 0; i < steps; i++) value = step(value);
+  return value;
+}
 
 // r = a b^steps
 template <class F, class Plain>
 ECC_FN void mulmod(u32 rows, u32 steps, const Plain* a, const Plain* b, Plain* r) {
-  const u32 row = thread_index();
-  if (row >= rows) return;
-  F value = F::from_plain(a[row]);
-  const F factor = F::from_plain(b[row]);
-#pragma unroll 1
-  for (u32 i = 0; i < steps; i++) value = value * factor;
-  r[row] = value.to_plain();
+  store_each(rows, r, [&](u32 row) {
+    const F factor = F::from_plain(b[row]);
+    return repeat(steps, F::from_plain(a[row]), [&](const F& x) { return x * factor; }).to_plain();
+  });
 }
 
 // r = a^(2^steps)
 template <class F, class Plain>
 ECC_FN void sqrmod(u32 rows, u32 steps, const Plain* a, Plain* r) {
-  const u32 row = thread_index();
-  if (row >= rows) return;
-  F value = F::from_plain(a[row]);
-#pragma unroll 1
-  for (u32 i = 0; i < steps; i++) value = value.square();
-  r[row] = value.to_plain();
+  store_each(rows, r, [&](u32 row) {
+    return repeat(steps, F::from_plain(a[row]), [](const F& x) { return x.square(); }).to_plain();
+  });
+}
+
+// The two halves of a Montgomery multiplication, for fields that keep them apart. R is 2^(32 N).
+// A step is a = (a b mod R) xor floor(a b / R).
+template <class F, class Plain>
+ECC_FN void wide_mul(u32 rows, u32 steps, const Plain* a, const Plain* b, Plain* r) {
+  store_each(rows, r, [&](u32 row) {
+    const Plain factor = b[row];
+    return repeat(steps, a[row], [&](Plain x) {
+      const Words<2 * F::N> t = F::Multiplier::multiply(x, factor);
+#pragma unroll
+      for (int i = 0; i < F::N; i++) x[i] = t[i] ^ t[F::N + i];
+      return x;
+    });
+  });
+}
+
+// A step is a = (a + b R) / R mod p.
+template <class F, class Plain>
+ECC_FN void redc(u32 rows, u32 steps, const Plain* a, const Plain* b, Plain* r) {
+  store_each(rows, r, [&](u32 row) {
+    const Plain high = b[row];
+    return repeat(steps, a[row], [&](const Plain& x) { return F::reduced(join(x, high)).value; });
+  });
 }
 
 }  // namespace ecc

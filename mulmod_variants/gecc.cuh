@@ -10,7 +10,7 @@
 namespace ecc {
 
 template <class Modulus>
-struct Sm2Reduction {
+struct Sm2Multiplier : InRegisters<8> {
   static ECC_FN Words<8> prime() { return Modulus::known(); }
 
   static ECC_FN Words<8> reduce(const Words<16>& t, u32& top) {
@@ -33,6 +33,6 @@ struct Sm2Reduction {
 };
 
 template <class Modulus>
-using Gecc = Montgomery<Modulus, Sm2Reduction<Modulus>>;
+using Gecc = Montgomery<Modulus, Sm2Multiplier<Modulus>>;
 
 }  // namespace ecc

@@ -7,7 +7,8 @@ namespace ecc {
 ECC_FN u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 ECC_FN u32 thread_count() { return gridDim.x * blockDim.x; }
 
-// Calls body(row) for this thread's share of a batch: every thread_count()-th row.
+// For fields of one lane. Calls body(row) for this thread's share of a batch: every
+// thread_count()-th row.
 template <class Body>
 ECC_FN void for_own_rows(u32 rows, Body body) {
 #pragma unroll 1

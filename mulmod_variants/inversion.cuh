@@ -43,7 +43,7 @@ ECC_FN F invert_fermat(const F& a) {
 template <int N>
 ECC_FN Words<N> halve_repeatedly(Words<N> a, u32 k, const ModulusConstants<N>& modulus) {
   while (k > 0) {
-    const u32 bits = k < 31 ? k : 31, m = a[0] * modulus.minus_inverse & ((1u << bits) - 1);
+    const u32 bits = k < 31 ? k : 31, m = a[0] * modulus.minus_inverse[0] & ((1u << bits) - 1);
     Words<N + 1> sum;
     u64 column = 0;
 #pragma unroll

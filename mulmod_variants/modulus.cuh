@@ -1,16 +1,41 @@
-// What a kernel learns about its odd modulus p at run time. The harness fills one of these in
-// constant memory, in this order (eccbench/build/constants.py). R is 2^(32 N).
+// An odd modulus p as a kernel sees it at run time, and addition modulo such a number.
 #pragma once
 #include "mulmod_variants/words.cuh"
 
 namespace ecc {
 
+// The harness fills one of these in constant memory (eccbench/build/constants.py). R is 2^(32 N).
 template <int N>
 struct ModulusConstants {
   Words<N> p;
-  Words<N> r;          // R mod p
-  Words<N> r_squared;  // R^2 mod p
-  u32 minus_inverse;   // -1 / p mod 2^32
+  Words<N> r;              // R mod p
+  Words<N> r_squared;      // R^2 mod p
+  Words<N> minus_inverse;  // -1 / p mod R
+  Words<N> limb_inverse;   // 1 / 2^32 mod p
 };
+
+// low + top R, less m unless that is negative. The result must be below R.
+template <int N>
+ECC_FN Words<N> subtract_if_fits(const Words<N>& low, u32 top, const Words<N>& m) {
+  Words<N> less;
+  const bool negative = Chain<N>::sub(less.limb, low.limb, m.limb, top);
+  return select(negative, low, less);
+}
+
+// In both, a, b and the result are below m.
+template <int N>
+ECC_FN Words<N> add_modulo(Words<N> a, const Words<N>& b, const Words<N>& m) {
+  const u32 top = add(a, a, b);
+  return subtract_if_fits(a, top, m);
+}
+
+template <int N>
+ECC_FN Words<N> sub_modulo(Words<N> a, const Words<N>& b, Words<N> m) {
+  const u32 negative = sub(a, a, b);
+#pragma unroll
+  for (int i = 0; i < N; i++) m[i] &= negative;
+  add(a, a, m);
+  return a;
+}
 
 }  // namespace ecc

@@ -1,4 +1,4 @@
-// The field interface (docs/architecture.md), for variants that keep one residue per thread in
+// The field interface (docs/architecture.md), for variants that keep a whole residue in
 // 32-bit limbs and Montgomery form.
 //
 // Every element is fully reduced, and plain values must be below p. No branch or address depends
@@ -9,10 +9,12 @@
 
 namespace ecc {
 
-// A Reduction gives prime(), and reduce(t, top) for a SplitProduct and for 2 N plain limbs: for
-// t < p R it returns the low limbs of a value below 2 p that is t / R mod p, and sets its top bit.
-template <class Modulus_, class Reduction>
+// A Multiplier gives prime(); multiply(a, b) and square(a), in any wide form; and reduce(t, top)
+// for those forms and for 2 N plain limbs. For t < p R, that returns the low limbs of a value below
+// 2 p that is t / R mod p, and sets its top bit.
+template <class Modulus_, class Multiplier_>
 struct Montgomery {
+  using Multiplier = Multiplier_;
   using Modulus = Modulus_;
   static constexpr int N = Modulus::LIMBS;
   using Plain = Words<N>;
@@ -34,39 +36,29 @@ struct Montgomery {
   }
 
   ECC_FN Montgomery operator+(const Montgomery& b) const {
-    Words<N> sum;
-    const u32 top = add(sum, value, b.value);
-    return below_p(sum, top);
+    return {add_modulo(value, b.value, Multiplier::prime())};
   }
-
   ECC_FN Montgomery operator-(const Montgomery& b) const {
-    Words<N> difference, p = Reduction::prime();
-    const u32 negative = sub(difference, value, b.value);
-#pragma unroll
-    for (int i = 0; i < N; i++) p[i] &= negative;
-    add(difference, difference, p);
-    return {difference};
+    return {sub_modulo(value, b.value, Multiplier::prime())};
   }
-
   ECC_FN Montgomery operator*(const Montgomery& b) const {
-    return reduced(product(value, b.value));
+    return reduced(Multiplier::multiply(value, b.value));
   }
-  ECC_FN Montgomery square() const { return reduced(squared(value)); }
+  ECC_FN Montgomery square() const { return reduced(Multiplier::square(value)); }
 
- private:
   template <class Wide>
   static ECC_FN Montgomery reduced(const Wide& t) {
     u32 top;
-    const Words<N> low = Reduction::reduce(t, top);
-    return below_p(low, top);
+    const Words<N> low = Multiplier::reduce(t, top);
+    return {subtract_if_fits(low, top, Multiplier::prime())};
   }
+};
 
-  // For low + top R < 2 p.
-  static ECC_FN Montgomery below_p(const Words<N>& low, u32 top) {
-    Words<N> less;
-    const bool negative = Chain<N>::sub(less.limb, low.limb, Reduction::prime().limb, top);
-    return {select(negative, low, less)};
-  }
+// The products of a Multiplier that works in one thread's registers.
+template <int N>
+struct InRegisters {
+  static ECC_FN auto multiply(const Words<N>& a, const Words<N>& b) { return product(a, b); }
+  static ECC_FN auto square(const Words<N>& a) { return squared(a); }
 };
 
 }  // namespace ecc

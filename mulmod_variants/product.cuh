@@ -8,24 +8,24 @@
 
 namespace ecc {
 
-// The integer side[0] + side[1], below 2^(64 N). Both are indexed by limb position.
-template <int N>
+// The integer side[0] + side[1], which has N + ROWS limbs. Both are indexed by limb position.
+template <int N, int ROWS = N>
 struct SplitProduct {
-  Words<2 * N + 1> side[2];
+  Words<N + ROWS + 1> side[2];
 
-  ECC_FN Words<2 * N> merged() const {
-    Words<2 * N> sum;
+  ECC_FN Words<N + ROWS> merged() const {
+    Words<N + ROWS> sum;
     sum[0] = side[0][0];
-    Chain<2 * N - 1>::add(sum.limb + 1, side[0].limb + 1, side[1].limb + 1);
+    Chain<N + ROWS - 1>::add(sum.limb + 1, side[0].limb + 1, side[1].limb + 1);
     return sum;
   }
 };
 
-// a b, with N^2 multiplies.
-template <int N>
-ECC_FN SplitProduct<N> product(const Words<N>& a, const Words<N>& b) {
-  SplitProduct<N> sum{};
-  Schoolbook<N>::all(sum.side[0].limb, sum.side[1].limb, a.limb, b.limb);
+// a b, with N ROWS multiplies. ROWS divides N.
+template <int N, int ROWS>
+ECC_FN SplitProduct<N, ROWS> product(const Words<N>& a, const Words<ROWS>& b) {
+  SplitProduct<N, ROWS> sum{};
+  Schoolbook<N, ROWS>::all(sum.side[0].limb, sum.side[1].limb, a.limb, b.limb);
   return sum;
 }
 
@@ -33,7 +33,7 @@ ECC_FN SplitProduct<N> product(const Words<N>& a, const Words<N>& b) {
 template <int N>
 ECC_FN Words<2 * N> squared(const Words<N>& a) {
   SplitProduct<N> above{};
-  Schoolbook<N>::above_diagonal(above.side[0].limb, above.side[1].limb, a.limb, a.limb);
+  Schoolbook<N, N>::above_diagonal(above.side[0].limb, above.side[1].limb, a.limb, a.limb);
   Words<2 * N> sum = above.merged();
   shift_left(sum, 1);
   WideChain<N>::add_squares(sum.limb, a.limb);

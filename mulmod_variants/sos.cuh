@@ -6,8 +6,11 @@
 
 namespace ecc {
 
-template <class Modulus>
-struct SosReduction {
+// The paper's algorithm has no SHORTCUTS. In that many first rows, the lowest limb is instead
+// multiplied by 1 / 2^32 mod p and added one limb up. That saves a multiply a row, but loosens the
+// result's bound by p / 2^(32 (N - 1 - SHORTCUTS)).
+template <class Modulus, int SHORTCUTS = 0>
+struct SosMultiplier : InRegisters<Modulus::LIMBS> {
   static constexpr int N = Modulus::LIMBS;
 
   static ECC_FN Words<N> prime() { return Modulus::constants().p; }
@@ -21,12 +24,18 @@ struct SosReduction {
       constexpr int I = decltype(row)::value;
       u32* aligned = t.side[I % 2].limb + I;
       u32* other = t.side[1 - I % 2].limb + I;
-      u32& odd_carry = carries[I + 1 + 2 * ODD - N];
-      u32& even_carry = carries[I + 2 * EVEN - N];
       u32 m;
-      odd_carry = WideChain<ODD>::merge_and_mad(aligned, other, &m, p.limb + 1,
-                                                Modulus::constants().minus_inverse, odd_carry);
-      even_carry = WideChain<EVEN>::mad(aligned, p.limb, m, even_carry);
+      if constexpr (I < SHORTCUTS) {
+        const Words<N> w = Modulus::constants().limb_inverse;
+        u32 &first = carries[I + 1 + 2 * EVEN - N], &second = carries[I + 2 + 2 * ODD - N];
+        first = WideChain<EVEN>::merge_and_mad(aligned, other, &m, w.limb, 1, first);
+        second = WideChain<ODD>::mad(aligned + 2, w.limb + 1, m, second);
+      } else {
+        const u32 minus_inverse = Modulus::constants().minus_inverse[0];
+        u32 &odd = carries[I + 1 + 2 * ODD - N], &even = carries[I + 2 * EVEN - N];
+        odd = WideChain<ODD>::merge_and_mad(aligned, other, &m, p.limb + 1, minus_inverse, odd);
+        even = WideChain<EVEN>::mad(aligned, p.limb, m, even);
+      }
     });
     Words<N + 1> sum;
     add(sum, t.side[0].template slice<N + 1>(N), t.side[1].template slice<N + 1>(N));
@@ -41,6 +50,6 @@ struct SosReduction {
 };
 
 template <class Modulus>
-using Sos = Montgomery<Modulus, SosReduction<Modulus>>;
+using Sos = Montgomery<Modulus, SosMultiplier<Modulus>>;
 
 }  // namespace ecc

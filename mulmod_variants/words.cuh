@@ -12,13 +12,13 @@ namespace ecc {
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
-// Carry chains over N limbs, over N wide products, and over a whole product of N by N limbs. The
+// Carry chains over N limbs, over N wide products, and over a whole product of N by ROWS limbs. The
 // specialisations are written by eccbench/build/chains.py, which also describes them.
 template <int N>
 struct Chain;
 template <int N>
 struct WideChain;
-template <int N>
+template <int N, int ROWS>
 struct Schoolbook;
 
 }  // namespace ecc
@@ -71,6 +71,15 @@ ECC_FN Words<N> select(bool first, const Words<N>& a, const Words<N>& b) {
 #pragma unroll
   for (int i = 0; i < N; i++) chosen[i] = first ? a[i] : b[i];
   return chosen;
+}
+
+// low + high 2^(32 N)
+template <int N>
+ECC_FN Words<2 * N> join(const Words<N>& low, const Words<N>& high) {
+  Words<2 * N> both;
+#pragma unroll
+  for (int i = 0; i < 2 * N; i++) both[i] = i < N ? low[i % N] : high[i % N];
+  return both;
 }
 
 // Both shifts take 0 <= bits < 32, and drop what leaves the N limbs.

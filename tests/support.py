@@ -24,6 +24,7 @@ TINY = {
     "max_samples": 2,
     "checked_rows": 4,
     "profile": False,
+    "architectures": ["sm_90"],
 }
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -110,6 +111,10 @@ def made_up_piece(*entries, gpu="Test GPU", backend="cuda", fingerprint="0", **r
             "device_bytes": 100 * batch,
             "l2_window_bytes": 0,
             "table": None,
+            "field": variant.removeprefix("jacobian-"),
+            "ranks_fields": variant.startswith("jacobian-"),
+            "lanes": 1,
+            "general": variant == "sos",
             "fully_reduced": True,
             "rows_checked": 2,
             "compared_with": ["another"],

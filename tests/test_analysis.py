@@ -7,8 +7,8 @@ from support import made_up_piece, store
 
 from eccbench import records
 from eccbench.analysis import outputs, style
-from eccbench.analysis.data import Data
-from eccbench.analysis.kernel_tables import main_stalls
+from eccbench.analysis.counter_table import main_stalls
+from eccbench.analysis.data import OUTSIDE, Data
 from eccbench.analysis.runs import Source
 from eccbench.files import RECORDED
 
@@ -57,13 +57,55 @@ def test_a_failure_is_listed_without_a_rate_and_the_host_not_at_all(folder):
 
 
 def test_a_failure_is_never_plotted(folder):
-    ours, theirs = outputs.FIGURES["figure12"](data(folder)).axes
+    ours, _, theirs, _ = outputs.FIGURES["figure12"](data(folder)).axes
     assert [bar.get_width() for bar in ours.patches] == [pytest.approx(100)]
-    assert "fully reduced" in ours.get_yticklabels()[0].get_text()
+    assert [label.get_text() for label in ours.get_yticklabels()] == ["gecc"]
     assert not ours.patches[0].get_hatch()
     assert all(bar.get_hatch() for bar in theirs.patches)
     _, variable_base = outputs.FIGURES["throughput_by_batch"](data(folder)).axes
     assert [text.get_text() for text in variable_base.get_legend().texts] == ["jacobian"]
+
+
+def test_a_ranking_marks_weak_reduction_and_outside_code(folder, tmp_path):
+    store(folder, "variable-base.sm2", made_up_piece(("jacobian-sos", 4000, 1e-3)))
+    theirs = made_up_piece(("jacobian-theirs", 4000, 5e-4), fully_reduced=False)
+    store(tmp_path / "outside", "variable-base.sm2", theirs)
+    both = Data([Source("yours", folder), Source(OUTSIDE, tmp_path / "outside")])
+    (axes,) = outputs.FIGURES["fields_in_variable_base"](both).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["theirs *", "sos"]
+    assert [(bar.get_width(), bool(bar.get_hatch())) for bar in axes.patches] == [
+        (pytest.approx(4), False),
+        (pytest.approx(8), True),
+    ]
+    assert not any("sos" in column for column in table("table5", folder)[0])
+
+
+def test_latency_and_the_share_of_the_multipliers_limit(tmp_path):
+    """Two multiprocessors at 1 GHz have 256 G lane cycles a second. sos needs 528 for each."""
+    entries = ("gecc", 1, 3e-7), ("gecc", 500, 1e-6), ("sos", 256, 1.056e-6)
+    store(folder := tmp_path / "runs", "mulmod.sm2", made_up_piece(*entries))
+    gecc, sos = table("multiplications", folder)
+    assert (gecc["Latency (ns)"], gecc["Share of limit (%)"], gecc["Multiplies"]) == (
+        "300.0",
+        "50.0",
+        "64",
+    )
+    assert (sos["Latency (ns)"], sos["Share of limit (%)"], sos["Multiplies"]) == (
+        "",
+        "50.0",
+        "136",
+    )
+
+
+def test_eagls_table_takes_the_better_reduction(tmp_path):
+    folder, model = tmp_path / "runs", "ci-2thread"
+    store(folder, "wide-mul.sm2", made_up_piece((model, 1000, 1e-6)))
+    store(folder, "redc.sm2", made_up_piece((model, 1000, 3e-6), (f"{model}-parallel", 1000, 2e-6)))
+    ours, *published = table("eagl_table5_2", folder)
+    assert [*ours.values()][2:8] == ["1000", "11.94", "24.94", "16.62", "28.56", "35012"]
+    for row in published:
+        rate = 1e3 * int(row["Instances"]) / float(row["Best (ms)"])
+        assert float(row["Instances a second"]) == pytest.approx(rate, rel=1e-4)
 
 
 def test_missing_counters_are_marked_and_are_not_zero(folder):
@@ -97,7 +139,7 @@ def test_a_devices_name_stays_text(tmp_path):
     assert r"\$\textbackslash{}bad\{ 50\%" in (tmp_path / "peak_rates.tex").read_text()
     with style.applied():
         style.save(figure := outputs.FIGURES["figure12"](data(folder)), tmp_path / "figure")
-    assert figure.legends[0].texts[0].get_text().startswith(name)
+    assert figure.axes[-1].get_legend().texts[0].get_text().startswith(name)
 
 
 @pytest.mark.parametrize("name", [*outputs.TABLES, *outputs.FIGURES])

@@ -15,6 +15,8 @@ from eccbench.operations import OPERATIONS, expected
 from eccbench.plan import Shape, plan_of
 from eccbench.program import Batch, Program
 
+CHAINS = {name for name, operation in OPERATIONS.items() if operation.chained}
+
 
 def each(**filters):
     chosen = catalog.select(**filters)
@@ -39,7 +41,7 @@ def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
         assert_right(program, benchmark_, repeated(random_rows(*names, 7), count))
 
 
-@each(operations=["mulmod", "sqrmod"])
+@each(operations=CHAINS)
 def test_carries_through_whole_batches_and_chains(backend, benchmark_):
     p, limbs = MODULI[benchmark_.curve], limb_count(benchmark_.curve)
     program = Program(backend, plan_of(benchmark_))
@@ -66,7 +68,7 @@ def test_the_binary_gcd_alone(backend, benchmark_):
             assert_right(program, benchmark_, [(a,)])
 
 
-@each(curves=["sm2"], variants=["gecc"], operations=[*OPERATIONS][2:])
+@each(curves=["sm2"], variants=["gecc"], operations=OPERATIONS.keys() - CHAINS)
 def test_special_rows_anywhere_in_a_threads_share_spoil_no_neighbour(backend, benchmark_):
     """With one small block per multiprocessor, every thread has several rows in its product."""
     names, shape = (benchmark_.operation, benchmark_.curve), Shape(32, 1)

@@ -4,12 +4,14 @@ import re
 
 import pytest
 
-from eccbench import catalog
-from eccbench.analysis.kernel_tables import group_opcodes
+from eccbench import catalog, settings
+from eccbench.analysis.data import SERIES, Data
+from eccbench.analysis.opcodes import group_opcodes
+from eccbench.analysis.runs import Source
 from eccbench.build import chains, toolkit
 from eccbench.build.compile import build
 from eccbench.build.unit import Unit
-from eccbench.files import ROOT
+from eccbench.files import RECORDED, RECORDED_OUTSIDE, ROOT
 from eccbench.microbench.disassembly import disassemble
 from eccbench.plan import DEFAULT_SHAPE, plan_of
 
@@ -19,23 +21,50 @@ def code(name):
 
 
 def test_sos_has_136_multiplies():
-    loop = code("mulmod.sm2.sos").loop_opcodes
-    assert group_opcodes(loop)["Wide multiplies"] + loop["IMAD"] == 136
+    loop = code("mulmod.sm2.sos").step_opcodes
+    assert group_opcodes(loop)["Wide IMAD"] + loop["IMAD"] == 136
 
 
 @pytest.mark.parametrize(("name", "products"), [("mulmod.sm2.gecc", 64), ("sqrmod.sm2.gecc", 36)])
 def test_the_sm2_reduction_multiplies_nothing(name, products):
-    assert group_opcodes(code(name).loop_opcodes)["Wide multiplies"] == products
+    assert group_opcodes(code(name).step_opcodes)["Wide IMAD"] == products
 
 
-@pytest.mark.parametrize("name", ["mulmod.sm2.gecc", "mulmod.sm2.sos"])
+@pytest.mark.parametrize("name", [b.name for b in catalog.select(["mulmod", "sqrmod"], ["sm2"])])
 def test_no_carry_or_register_is_spilled(name):
-    assert not {"P2R", "LOP3.LUT", "LDL", "STL"} & code(name).loop_opcodes.keys()
+    assert group_opcodes(code(name).step_opcodes)["Spills"] == 0
 
 
-def test_a_variant_for_any_modulus_is_one_cubin_for_all_of_a_size():
-    plans = [plan_of(catalog.find("mulmod", curve, "sos")) for curve in ("sm2", "sm2-n", "bn254")]
+@pytest.mark.parametrize("variant", ["sos", "dpf", "rns", "cgbn-style-4", "ci-2thread"])
+def test_a_general_variant_is_one_cubin_for_all_moduli_of_a_size(variant):
+    plans = [plan_of(catalog.find("mulmod", curve, variant)) for curve in ("sm2", "sm2-n", "p256")]
     assert len({build(Unit(plan), "sm_90", DEFAULT_SHAPE) for plan in plans}) == 1
+
+
+@pytest.mark.parametrize("system", ["CGBN-1", "CGBN-2", "CGBN-4", "DPF-1"])
+def test_the_rivals_resemble_the_papers_table_3(cli, system):
+    paper = Data.published("gecc_table3").set_index("system").loc[system]
+    variant = "dpf" if system == "DPF-1" else f"cgbn-style-{paper['lanes']}"
+    (ours,) = cli.json("sass", "--variant", variant, "--arch", "sm_80")
+    assert (ours["shfl"], ours["dfma"]) == (paper["SHFL"], paper["DFMA"])
+    assert ours["total"] == pytest.approx(paper["Total"], rel=0.15)
+
+
+def test_the_counted_path_is_what_the_profiler_saw_run():
+    """Only the conversions at a chain's ends are not counted."""
+    data = Data([Source("recorded", RECORDED), Source("outside", RECORDED_OUTSIDE)])
+    chains = data.profiles.merge(data.rates, on=[*SERIES, "batch"]).dropna(subset="step_opcodes")
+    assert len(chains) >= 10
+    for row in chains.to_dict("records"):
+        threads = int(row["shape_x"].split("x")[0])
+        warps = -(-row["batch"] // (threads // row["lanes"])) * threads // 32
+        counted = sum(row["step_opcodes"].values()) * warps * settings.load("paper").chain_steps
+        seen = row["metrics"]["smsp__inst_executed.sum"]
+        assert seen == pytest.approx(counted, rel=0.02), row["variant"]
+
+
+def test_sass_names_an_architecture_that_does_not_exist(cli):
+    assert "sm_90" in cli("sass", "--arch", "sm90", status=2).stderr
 
 
 def test_no_statement_reads_a_carry_that_another_one_set():

@@ -76,6 +76,14 @@ def test_sizes_scale_with_the_card_and_are_searched_at_two():
     job = Job(catalog.select(["inverse"], ["sm2"]), card, settings.load("paper"))
     assert job.batches == [10 << power for power in range(11, 17)]
     assert job.search_batches == [40960, 327680]
+    swept, ranked = Job(catalog.select(["variable-base"], ["sm2"]), card, job.settings).parts
+    assert ([b.variant for b in swept.benchmarks], swept.batches) == (
+        ["gecc", "jacobian"],
+        job.batches,
+    )
+    assert ranked.batches == ranked.search_batches == [20480]
+    chains = Job(catalog.select(["mulmod"], ["sm2"]), card, job.settings)
+    assert chains.batches == chains.search_batches == [1, 81920]
 
 
 def test_run_records_what_the_method_promises(cli, backend_name):

@@ -26,7 +26,11 @@ def test_it_finds_nothing(gpu, tool, clean):
 if __name__ == "__main__":
     gpu = backends.open_backend("cuda")
     make_inputs(gpu, OPERATIONS["variable-base"], "sm2", 131, seed=1, checked_rows=2)
+    # The ranking of fields adds no access that its fields' own benchmarks do not make, but for the
+    # zero test of the RNS.
     for entry in catalog.select(curves=["sm2"]):
+        if entry.ranks_fields and entry.field.name != "rns-32-shenoy":
+            continue
         (row,) = random_rows(entry.operation, "sm2", 1)
         answers = Program(gpu, plan_of(entry)).evaluate([row] * 131)
         assert answers == [expected(entry.operation, "sm2", row)] * 131

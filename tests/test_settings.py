@@ -36,6 +36,7 @@ def test_other_ways_to_save_or_type_it(tmp_path, content):
         ("sed: 1", "Unknown key 'sed'. Did you mean 'seed'"),
         ("seed: 1\nseed: 2", "line 2 repeats 'seed'"),
         ("curves: [sm3]", "Did you mean 'sm2'"),
+        ("include: [mulmod.sm2]", "matches no operation.curve.variant"),
         ("preset: slow", "quick, paper"),
         ("batches_per_sm: []", "batches_per_sm"),
         ("batches: [0]", "batches.0"),
@@ -54,3 +55,19 @@ def test_a_fault_is_named_with_its_file(tmp_path, content, cause):
     with pytest.raises(UsageError, match=cause) as raised:
         load(tmp_path, content)
     assert "mine.yaml" in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("keys", "names"),
+    [
+        ({"operations": "inverse"}, ["inverse.sm2.gecc", "inverse.sm2.jacobian"]),
+        ({"operations": "inverse", "curves": "p521"}, ["inverse.p521.gecc"]),
+        (
+            {"variants": ["dpf", "jacobian-dpf"]},
+            ["mulmod.sm2.dpf", "variable-base.sm2.jacobian-dpf"],
+        ),
+        ({"operations": "sqrmod", "variants": "tuned"}, ["sqrmod.sm2.tuned"]),
+    ],
+)
+def test_what_is_asked_for_by_name_is_measured_whatever_include_says(keys, names):
+    assert [benchmark.name for benchmark in settings.resolve(keys).benchmarks()] == names

@@ -1,6 +1,9 @@
 // The part of CUDA that the kernels use, for g++. Included before every host translation unit.
 #pragma once
+#include <cfenv>
+#include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #define __device__
 #define __constant__
@@ -13,9 +16,50 @@ struct HostIndex {
 };
 extern thread_local HostIndex threadIdx, blockIdx, blockDim, gridDim;
 
-void __syncthreads();
+// Each waits for the rest of the block or of the warp. The second returns what every lane gave.
+bool host_block_barrier(bool vote);
+const std::uint32_t* host_warp_exchange(std::uint32_t value);
+
+inline void __syncthreads() { host_block_barrier(false); }
+inline int __syncthreads_or(int vote) { return host_block_barrier(vote); }
+
+// Masks are not read: all 32 lanes must take part.
+inline void __syncwarp(unsigned = ~0u) { host_warp_exchange(0); }
+
+inline std::uint32_t __shfl_sync(unsigned, std::uint32_t value, int source, int width = 32) {
+  return host_warp_exchange(value)[threadIdx.x % 32 / width * width + (source & (width - 1))];
+}
+
+inline unsigned __ballot_sync(unsigned, int vote) {
+  const std::uint32_t* votes = host_warp_exchange(vote != 0);
+  unsigned ballot = 0;
+  for (int lane = 0; lane < 32; lane++) ballot |= votes[lane] << lane;
+  return ballot;
+}
+
+inline double __fma_rz(double x, double y, double z) {
+  // volatile keeps the operation between the two changes of rounding.
+  volatile double operand = x;
+  std::fesetround(FE_TOWARDZERO);
+  volatile double result = std::fma(operand, y, z);
+  std::fesetround(FE_TONEAREST);
+  return result;
+}
+
+inline long long __double_as_longlong(double x) {
+  long long bits;
+  std::memcpy(&bits, &x, sizeof bits);
+  return bits;
+}
+
+inline double __longlong_as_double(long long bits) {
+  double x;
+  std::memcpy(&x, &bits, sizeof x);
+  return x;
+}
 
 inline int __clz(std::uint32_t x) { return x ? __builtin_clz(x) : 32; }
+inline unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
 inline int __ffs(std::uint32_t x) { return __builtin_ffs(x); }
 
 inline std::uint32_t __funnelshift_l(std::uint32_t low, std::uint32_t high, std::uint32_t bits) {

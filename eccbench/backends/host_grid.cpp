@@ -1,11 +1,13 @@
 // Runs a CUDA grid on the CPU. Blocks are spread over system threads; a block's threads are fibers
-// that take turns, each running until it reaches a barrier or returns.
+// that take turns, each running until it must wait for others or returns. One round of turns takes
+// every lane of a warp to the same point, so a warp's barrier is just the end of a turn.
 #include <setjmp.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <memory>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "eccbench/backends/host_cuda.hpp"
@@ -22,23 +24,32 @@ constexpr std::size_t STACK_BYTES = 256 << 10;
 struct Fiber {
   std::unique_ptr<char[]> stack{new char[STACK_BYTES]};
   jmp_buf paused;
-  bool started = false, returned = false;
+  bool started = false;
+  enum { RUNNING, AT_BARRIER, RETURNED } state = RUNNING;
+  unsigned exchanges = 0;
 };
 
 struct Worker {
   Kernel kernel;
   const std::uint64_t* arguments;
   std::vector<Fiber> fibers;
-  jmp_buf scheduler;
+  // Two sets in turn: a lane may write its next value while others still read the last.
+  std::vector<std::uint32_t> exchanged[2];
+  bool votes = false, verdict = false;
+  jmp_buf scheduler = {};
 };
 thread_local Worker* worker;
+
+__attribute__((noinline)) void end_turn() {
+  if (!_setjmp(worker->fibers[threadIdx.x].paused)) _longjmp(worker->scheduler, 1);
+}
 
 // A fiber serves the same thread of one block after another.
 void fiber_main() {
   for (;;) {
     worker->kernel(worker->arguments);
-    worker->fibers[threadIdx.x].returned = true;
-    __syncthreads();
+    worker->fibers[threadIdx.x].state = Fiber::RETURNED;
+    end_turn();
   }
 }
 
@@ -54,22 +65,41 @@ __attribute__((noinline)) void resume(Fiber& fiber) {
   setcontext(&context);
 }
 
-void run_block() {
-  for (Fiber& fiber : worker->fibers) fiber.returned = false;
-  for (bool waiting = true; waiting;) {
-    waiting = false;
-    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
-      Fiber& fiber = worker->fibers[threadIdx.x];
-      if (!fiber.returned) resume(fiber);
-      waiting |= !fiber.returned;
-    }
+// Gives a turn to every fiber in this state. Returns whether there was one.
+bool run_all(decltype(Fiber::state) state) {
+  bool any = false;
+  for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
+    Fiber& fiber = worker->fibers[threadIdx.x];
+    if (fiber.state != state) continue;
+    fiber.state = Fiber::RUNNING;
+    resume(fiber);
+    any = true;
   }
+  return any;
+}
+
+void run_block() {
+  for (Fiber& fiber : worker->fibers) fiber.state = Fiber::RUNNING, fiber.exchanges = 0;
+  do {
+    while (run_all(Fiber::RUNNING)) continue;
+    worker->verdict = std::exchange(worker->votes, false);
+  } while (run_all(Fiber::AT_BARRIER));
 }
 
 }  // namespace
 
-void __syncthreads() {
-  if (!_setjmp(worker->fibers[threadIdx.x].paused)) _longjmp(worker->scheduler, 1);
+bool host_block_barrier(bool vote) {
+  worker->votes |= vote;
+  worker->fibers[threadIdx.x].state = Fiber::AT_BARRIER;
+  end_turn();
+  return worker->verdict;
+}
+
+const std::uint32_t* host_warp_exchange(std::uint32_t value) {
+  std::uint32_t* values = worker->exchanged[worker->fibers[threadIdx.x].exchanges++ % 2].data();
+  values[threadIdx.x] = value;
+  end_turn();
+  return values + threadIdx.x / 32 * 32;
 }
 
 extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, unsigned cores,
@@ -77,7 +107,8 @@ extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, un
   std::vector<std::thread> pool;
   for (unsigned first = 0; first < std::min(cores, blocks); first++) {
     pool.emplace_back([=] {
-      Worker own{kernel, arguments, std::vector<Fiber>(threads), {}};
+      const std::vector<std::uint32_t> values(threads);
+      Worker own{kernel, arguments, std::vector<Fiber>(threads), {values, values}};
       worker = &own;
       gridDim.x = blocks;
       blockDim.x = threads;

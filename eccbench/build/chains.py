@@ -59,15 +59,21 @@ def _chain(limbs: int) -> dict[str, list[Step]]:
 
 def _wide_chain(count: int) -> dict[str, list[Step]]:
     carry = Step("add", RESULT, ("top", "0"), carry_out=False)
+    merge = Step("add", "low[0]", ("low[0]", "r[0]"), carry_in=False)
     return {
         # r += (a[0] + a[2] 2^64 + ...) b; returns top plus the carry.
         "u32 mad(u32* r, const u32* a, u32 b, u32 top)": [
             *_products(0, [(f"a[{2 * i}]", "b") for i in range(count)], False),
             carry,
         ],
+        # low[0] += r[0]; then mad(r + 1, a, b), taking in that carry. The sum must fit.
+        "void add_and_mad(u32* low, u32* r, const u32* a, u32 b)": [
+            merge,
+            *_products(1, [(f"a[{2 * i}]", "b") for i in range(count)], True),
+        ],
         # low[0] += r[0] and m[0] = low[0] b; then mad(r + 1, a, m[0], top), taking in that carry.
         "u32 merge_and_mad(u32* low, u32* r, u32* m, const u32* a, u32 b, u32 top)": [
-            Step("add", "low[0]", ("low[0]", "r[0]"), carry_in=False),
+            merge,
             Step("mul.lo", "m[0]", ("low[0]", "b"), carry_in=False, carry_out=False),
             *_products(1, [(f"a[{2 * i}]", "m[0]") for i in range(count)], True),
             carry,
@@ -79,7 +85,7 @@ def _wide_chain(count: int) -> dict[str, list[Step]]:
     }
 
 
-def _schoolbook(limbs: int, *, above_diagonal: bool) -> list[Step]:
+def _schoolbook(limbs: int, rows: int, *, above_diagonal: bool) -> list[Step]:
     """Each half row of a product goes to the accumulator on which its limb pairs are aligned.
 
     A half row ends either where the one before it on that side did, and the limb above is free for
@@ -89,7 +95,7 @@ def _schoolbook(limbs: int, *, above_diagonal: bool) -> list[Step]:
     """
     steps: list[Step] = []
     for side, array in enumerate(("even", "odd")):
-        for row in range(limbs):
+        for row in range(rows):
             first = row + 1 if above_diagonal else 0
             columns = [j for j in range(first, limbs) if (row + j) % 2 == side]
             if not columns:
@@ -102,12 +108,12 @@ def _schoolbook(limbs: int, *, above_diagonal: bool) -> list[Step]:
     return steps
 
 
-def _product(limbs: int) -> dict[str, list[Step]]:
+def _product(limbs: int, rows: int) -> dict[str, list[Step]]:
     signature = "void {}(u32* even, u32* odd, const u32* a, const u32* b)"
     return {
         # even + odd = a b, or only its products a[j] b[i] with j > i. Both start as zero.
-        signature.format("all"): _schoolbook(limbs, above_diagonal=False),
-        signature.format("above_diagonal"): _schoolbook(limbs, above_diagonal=True),
+        signature.format("all"): _schoolbook(limbs, rows, above_diagonal=False),
+        signature.format("above_diagonal"): _schoolbook(limbs, rows, above_diagonal=True),
     }
 
 
@@ -180,5 +186,6 @@ def header(limbs: int) -> str:
         lines += _struct(f"Chain<{length}>", _chain(length))
     for count in range(1, limbs + 1):
         lines += _struct(f"WideChain<{count}>", _wide_chain(count))
-    lines += _struct(f"Schoolbook<{limbs}>", _product(limbs))
+        if limbs % count == 0:
+            lines += _struct(f"Schoolbook<{limbs}, {count}>", _product(limbs, count))
     return "\n".join([*lines, "}", ""])

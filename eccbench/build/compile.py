@@ -1,10 +1,12 @@
 """Compiles a unit to a cubin or to a host library, once for any given content."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -28,38 +30,52 @@ _HOST_GRID = "eccbench/backends/host_grid.cpp"
 _HOST_MAX_THREADS = 512
 
 
+class _Source(NamedTuple):
+    files: Mapping[str, str]
+    main: str
+    include_paths: Sequence[Path]
+    # Everything that the compiler will read.
+    texts: Sequence[str]
+
+
 def compiler(target: str) -> str:
     return "g++" if target == HOST else "nvcc"
 
 
-def _cached(
-    program: str, flags: Sequence[str], files: Mapping[str, str], main: str, suffix: str
-) -> Path:
-    """Compiles a copy of exactly the text that was hashed, so an edit meanwhile cannot mislead."""
+def _compile(program: str, flags: Sequence[str], source: _Source, product: Path) -> None:
+    """In a folder of its own, with links for the include paths: nvcc hands its paths to a shell."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in source.files.items():
+            write_text(Path(folder, name), text)
+        links = {Path(folder, f"path{i}"): path for i, path in enumerate(source.include_paths)}
+        for link, path in links.items():
+            link.symlink_to(path)
+        includes = [f"-I{path}" for path in (folder, *links)]
+        output = Path(folder, product.name)
+        done = toolkit.run(program, *includes, *flags, Path(folder, source.main), "-o", output)
+        if done.returncode:
+            message = done.stdout
+            for link, path in links.items():
+                message = message.replace(f"{link}/", "" if path == ROOT else f"{path}/")
+            message = message.replace(f"{folder}/", "").strip()[:4000]
+            raise KernelError(f"does not compile with {program}:\n{message}")
+        with replacing(product) as temporary:
+            shutil.copy(output, temporary)
+
+
+def _cached(program: str, flags: Sequence[str], source: _Source, suffix: str) -> Path:
     if os.environ.get("ECCBENCH_WERROR"):
         flags = [*flags, _WARNINGS_AS_ERRORS[program]]
     implicit = [os.environ.get(f"NVCC_{end}_FLAGS", "") for end in ("PREPEND", "APPEND")]
-    key = digest([toolkit.version(program), *flags, *implicit, *files, *files.values()])
-    cache = Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench"))
-    product = cache.resolve() / f"{key}{suffix}"
-    if product.exists():
-        return product
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(product.with_suffix(".lock")), tempfile.TemporaryDirectory() as folder:
-        if not product.exists():
-            for name, text in files.items():
-                write_text(Path(folder, name), text)
-            with replacing(product) as output:
-                includes = (f"-I{folder}", f"-I{ROOT}")
-                done = toolkit.run(program, *includes, *flags, Path(folder, main), "-o", output)
-                if done.returncode:
-                    message = done.stdout.replace(f"{folder}/", "").strip()[:4000]
-                    raise KernelError(f"does not compile with {program}:\n{message}")
+    key = digest([toolkit.version(program), *flags, *implicit, *source.texts])
+    cache = Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench")).resolve()
+    product = cache / f"{key}{suffix}"
+    if not product.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(product.with_suffix(".lock")):
+            if not product.exists():
+                _compile(program, flags, source, product)
     return product
-
-
-def _package_files(*names: str) -> dict[str, str]:
-    return {name: (PACKAGE.parent / name).read_text(encoding="utf-8") for name in names}
 
 
 def build(unit: Unit, target: str, shape: Shape) -> Path:
@@ -67,12 +83,16 @@ def build(unit: Unit, target: str, shape: Shape) -> Path:
     if target != HOST:
         bounds = (f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}")
         flags = (*NVCC_FLAGS, "-cubin", f"-arch={target}", *bounds)
-        return _cached("nvcc", flags, unit.sources, MAIN, ".cubin")
-    grid = _package_files(_HOST_CUDA, _HOST_GRID)
-    launcher = _cached("g++", (*_HOST_FLAGS, "-c"), grid, _HOST_GRID, ".o")
+        source = _Source(unit.generated, MAIN, unit.include_paths, unit.texts)
+        return _cached("nvcc", flags, source, ".cubin")
+    if shape.threads < unit.plan.lanes:
+        raise KernelError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
+    own = {name: (PACKAGE.parent / name).read_text("utf-8") for name in (_HOST_CUDA, _HOST_GRID)}
+    grid = _cached("g++", (*_HOST_FLAGS, "-c"), _Source(own, _HOST_GRID, [], [*own.values()]), ".o")
     threads = f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}"
-    linked = (*_HOST_FLAGS, "-shared", threads, str(launcher), "-include", _HOST_CUDA, "-xc++")
-    return _cached("g++", linked, unit.sources | _package_files(_HOST_CUDA), MAIN, ".so")
+    linked = (*_HOST_FLAGS, "-shared", threads, str(grid), "-include", _HOST_CUDA, "-xc++")
+    source = _Source({**unit.generated, **own}, MAIN, unit.include_paths, unit.texts)
+    return _cached("g++", linked, source, ".so")
 
 
 def build_all(

@@ -9,9 +9,8 @@ def constants(plan: Plan) -> dict[str, bytes]:
     """By symbol. MODULUS is an ecc::ModulusConstants, and GENERATOR is x and y."""
     p, limbs = MODULI[plan.curve], limb_count(plan.curve)
     r = 1 << 32 * limbs
-    minus_inverse = -pow(p, -1, 2**32) % 2**32
-    symbols = {"MODULUS": to_column([p, r % p, r * r % p], limbs).tobytes()}
-    symbols["MODULUS"] += minus_inverse.to_bytes(4, "little")
+    values = [p, r % p, r * r % p, -pow(p, -1, r) % r, pow(2, -32, p)]
+    symbols = {"MODULUS": to_column(values, limbs).tobytes(), **plan.derived.symbols}
     if plan.on_points:
         symbols["GENERATOR"] = to_column(CURVES[plan.curve].generator, limbs).tobytes()
     return symbols

@@ -52,3 +52,8 @@ def version(program: str) -> str:
     if found := re.search(r"\d+(\.\d+){2,}", output):
         return f"{program} {found[0]}"
     raise EccbenchError(f"{require(program)} does not run: {output.strip()}")
+
+
+@cache
+def architectures() -> list[str]:
+    return re.findall(r"sm_\d+", run("nvcc", "--list-gpu-code").stdout)

@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from eccbench.build import chains
+from eccbench.build.constants import constants
 from eccbench.curves import CURVES, MODULI, limb_count
 from eccbench.files import ROOT
 from eccbench.limbs import to_column
@@ -17,7 +18,7 @@ MAIN = "unit.cu"
 # The flags that decide what code comes out.
 NVCC_FLAGS = ("-std=c++17", "-O3")
 
-_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
@@ -34,37 +35,46 @@ class Unit:
         limbs = limb_count(self.plan.curve)
         return {MAIN: _main(self.plan), "generated/chains.cuh": chains.header(limbs)}
 
+    @property
+    def include_paths(self) -> list[Path]:
+        return [ROOT, *map(Path, self.plan.field.include_paths)]
+
     @cached_property
-    def sources(self) -> dict[str, str]:
-        """The generated files, and every file of the project that they include."""
-        found = dict(self.generated)
-        pending = [(ROOT, name) for name in _INCLUDE.findall(found[MAIN])]
+    def texts(self) -> list[str]:
+        """The generated files, and all that they include from the project or from a plug-in."""
+        found: dict[Path, str] = {}
+        pending = [(ROOT, name) for name in _INCLUDE.findall(self.generated[MAIN])]
         while pending:
             folder, name = pending.pop()
-            path = _first_file(folder / name, ROOT / name)
-            if path and (key := str(path.relative_to(ROOT))) not in found:
-                found[key] = path.read_text(encoding="utf-8", errors="replace")
-                pending += [(path.parent, name) for name in _INCLUDE.findall(found[key])]
-        return dict(sorted(found.items()))
+            candidates = (place / name for place in (folder, *self.include_paths))
+            path = next((path.resolve() for path in candidates if path.is_file()), None)
+            if path and path not in found:
+                found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
+                pending += [(path.parent, name) for name in _INCLUDE.findall(found[path])]
+        return [*self.generated.values(), *found.values()]
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the code, flags and launches, but not with comments or spacing."""
-        code = [" ".join(_STRING_OR_COMMENT.sub(r"\1", t).split()) for t in self.sources.values()]
+        """Changes with the code, constants, flags and launches, not with comments or spacing."""
         grids = [str(launch.grid) for launch in self.plan.launches]
-        return digest([*code, *NVCC_FLAGS, *grids, str(self.plan.persist)])
+        data = [value.hex() for value in constants(self.plan).values()]
+        return digest([*map(_code, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)])
 
 
-def _first_file(*candidates: Path) -> Path | None:
-    return next((path for path in candidates if path.is_file()), None)
+@cache
+def _code(text: str) -> str:
+    return " ".join(_STRING_OR_COMMENT.sub(r"\1", text).split())
 
 
 def _types(plan: Plan) -> str:
     limbs = limb_count(plan.curve)
     known = ""
-    if plan.field.moduli != "any":
-        words = ", ".join(f"{word:#x}u" for word in to_column([MODULI[plan.curve]], limbs)[0])
-        known = f"  static ECC_FN Plain known() {{ return {{{{{words}}}}}; }}\n"
+    if not plan.field.general:
+        p = MODULI[plan.curve]
+        for name, value in {"known": p, "known_r": (1 << 32 * limbs) % p}.items():
+            words = ", ".join(f"{word:#x}u" for word in to_column([value], limbs)[0])
+            known += f"  static ECC_FN Plain {name}() {{ return {{{{{words}}}}}; }}\n"
+    arguments = "".join(f", {str(argument).lower()}" for argument in plan.field.arguments)
     text = f"""
 using ecc::u32;
 using Plain = ecc::Words<{limbs}>;
@@ -73,7 +83,7 @@ struct Modulus {{
   static constexpr int LIMBS = {limbs};
   static ECC_FN const auto& constants() {{ return MODULUS; }}
 {known}}};
-using Field = {plan.field.type}<Modulus>;
+using Field = {plan.field.type}<Modulus{arguments}>;
 """
     if plan.on_points:
         curve = CURVES[plan.curve]
@@ -108,8 +118,13 @@ extern "C" void {launch.kernel}(const ecc::u64* arguments) {{
 def _main(plan: Plan) -> str:
     headers = ("mulmod_variants/modulus.cuh", plan.field.header, plan.header)
     over = "Curve" if plan.on_points else "Field"
+    macros = {"ECC_LANES": plan.lanes, "ECC_BLOCK_WIDE": int(plan.field.block_wide)}
     return "".join(
         [
+            *(
+                f"#define {name} {value}\n"
+                for name, value in {**macros, **plan.derived.macros}.items()
+            ),
             *(f'#include "{header}"\n' for header in headers),
             _types(plan),
             *(_kernel(launch, over) for launch in plan.setup + plan.launches),

@@ -1,7 +1,6 @@
 """The commands of `eccbench`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +8,18 @@ import typer
 
 from eccbench import __version__, backends, catalog, records, settings
 from eccbench.analysis import ncu, runs
-from eccbench.cli import steps
+from eccbench.cli import machine_code, steps
+from eccbench.cli.options import (
+    Backend,
+    BackendOption,
+    ConfigOption,
+    FormatOption,
+    Names,
+    PluginOption,
+)
 from eccbench.cli.output import (
     MEASUREMENT_SUMMARY,
     Format,
-    FormatOption,
     print_rows,
     raise_failures,
 )
@@ -31,20 +37,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(steps.app, name="step", hidden=True)
-
-
-class Backend(StrEnum):
-    cuda = "cuda"
-    host = "host"
-
-
-BackendOption = Annotated[
-    Backend | None, typer.Option(help="cuda: the first visible GPU. host: the CPU, slowly.")
-]
-ConfigOption = Annotated[
-    str, typer.Option(metavar="quick|paper|FILE", help="What to measure, and how.")
-]
-Names = Annotated[list[str] | None, typer.Option(help="Only this one. May be repeated.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -69,13 +61,14 @@ def reproduce(
     ] = Path(),
     config: ConfigOption = "quick",
     backend: BackendOption = None,
+    plugin: PluginOption = None,
     cores: Annotated[int | None, typer.Option(min=1, help="By default, all.")] = None,
 ) -> None:
     """Build, check, measure and profile, and draw the tables and figures.
 
     Without a GPU, draws from the recorded runs. A second call does only what is left to do.
     """
-    chosen = settings.load(config)
+    chosen = settings.load(config, plugin or ())
     launch.reproduce(
         chosen.model_copy(update={"backend": backend.value} if backend else {}), out, cores
     )
@@ -86,15 +79,16 @@ def run(
     operation: Names = None,
     curve: Names = None,
     variant: Names = None,
-    batch: Annotated[list[int] | None, typer.Option(min=1, help="Rows. May be repeated.")] = None,
+    batch: Annotated[list[int] | None, typer.Option(min=1, help="Rows. Repeatable.")] = None,
     out: Annotated[
         Path | None, typer.Option(file_okay=False, help="Gets the records. By default, runs/.")
     ] = None,
     config: ConfigOption = "quick",
     backend: BackendOption = None,
+    plugin: PluginOption = None,
 ) -> None:
     """Check and time benchmarks. The configuration decides whatever the options leave open."""
-    base = settings.load(config)
+    base = settings.load(config, plugin or ())
     given: dict[str, object] = {
         "operations": operation,
         "curves": curve,
@@ -118,10 +112,11 @@ def list_(
     operation: Names = None,
     curve: Names = None,
     variant: Names = None,
+    plugin: PluginOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """List the benchmarks."""
-    chosen = catalog.select(operation or (), curve or (), variant or ())
+    chosen = catalog.select(operation or (), curve or (), variant or (), plugin or ())
     columns = ("operation", "curve", "variant", "constant_time", "description")
     print_rows([vars(benchmark) for benchmark in chosen], columns, form)
 
@@ -131,11 +126,12 @@ def show(
     folders: Annotated[
         list[Path] | None, typer.Argument(exists=True, help="By default, the recorded results.")
     ] = None,
+    plugin: PluginOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Print one row for each measurement. CSV and JSON have more columns than the table."""
     distinct = {folder.resolve(): folder for folder in folders or []}.values()
-    sources = [runs.Source(str(folder), folder) for folder in distinct]
+    sources = [runs.Source(str(folder), folder, tuple(plugin or ())) for folder in distinct]
     for source in sources:
         if not records.find(source.folder):
             raise EccbenchError(
@@ -145,6 +141,9 @@ def show(
     rows = runs.measurements(sources or [runs.Source("recorded", RECORDED)])
     summary = ("source", *MEASUREMENT_SUMMARY) if len(sources) > 1 else MEASUREMENT_SUMMARY
     print_rows(rows, summary if form is Format.table else runs.MEASUREMENT_COLUMNS, form)
+
+
+app.command()(machine_code.sass)
 
 
 @app.command("ncu")
@@ -167,12 +166,13 @@ def eval_(
     ] = "-",  # type: ignore[assignment]
     variant: Annotated[str | None, typer.Option(help="By default tuned, or the first.")] = None,
     backend: BackendOption = None,
+    plugin: PluginOption = None,
 ) -> None:
     """Run a benchmarked kernel on your own rows: a JSON object a line, in and out.
 
     A row with no answer gives {"error": ...}, and the exit status is then 1.
     """
-    benchmark = catalog.find(operation, curve, variant)
+    benchmark = catalog.find(operation, curve, variant, plugin or ())
     on_gpu = backend is Backend.cuda if backend else backends.gpu_if_any() is not None
     try:
         errors = evaluate(benchmark, "cuda" if on_gpu else "host", file, sys.stdout)

@@ -3,9 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated
-
-import typer
 
 from eccbench.analysis import text
 from eccbench.errors import EccbenchError
@@ -16,8 +13,6 @@ class Format(StrEnum):
     csv = "csv"
     json = "json"
 
-
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 
 # What fits in a terminal. CSV and JSON have every column.
 MEASUREMENT_SUMMARY = (

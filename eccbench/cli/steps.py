@@ -11,12 +11,12 @@ from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
 from eccbench.errors import EccbenchError
-from eccbench.files import RECORDED, write_text
+from eccbench.files import RECORDED, RECORDED_OUTSIDE, write_text
 from eccbench.measure import recording
 from eccbench.measure.inputs import generator_plans
 from eccbench.measure.job import Job
 from eccbench.measure.profile import launch_once
-from eccbench.microbench.disassembly import Disassembly, disassemble
+from eccbench.microbench.disassembly import DISASSEMBLIES, disassemble_all
 from eccbench.operations import OPERATIONS
 from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
 from eccbench.settings import resolve
@@ -28,8 +28,12 @@ SettingsOption = Annotated[str, typer.Option(help="The settings, as JSON.")]
 Disassemblies = Annotated[list[Path] | None, typer.Argument()]
 
 
+def _context(settings: str) -> Context:
+    return Context.of(resolve(json.loads(settings)))
+
+
 def _jobs(settings: str) -> list[Job]:
-    return [*Context.of(resolve(json.loads(settings))).jobs.values()]
+    return [*_context(settings).jobs.values()]
 
 
 def measure_and_print(job: Job) -> dict[str, str]:
@@ -59,11 +63,15 @@ def compile_all(architecture: str) -> None:
     print(f"{len(catalog.benchmarks())} benchmarks compile for {architecture}.")
 
 
-@app.command("disassemble")
-def disassemble_(benchmark: str, architecture: str, summary: Path, listing: Path) -> None:
-    found, text = disassemble(catalog.find(*benchmark.split(".")), architecture)
-    write_text(listing, text)
-    write_text(summary, found.model_dump_json(indent=1))
+@app.command()
+def disassemble(
+    settings: SettingsOption, architecture: str, summary: Path, threads: int = 1
+) -> None:
+    """The listings go into a folder beside the summary."""
+    built = disassemble_all(_context(settings).multiplications, architecture, threads)
+    for entry, text in built:
+        write_text(summary.with_suffix("") / f"{entry.name}.sass", text)
+    write_text(summary, DISASSEMBLIES.dump_json([entry for entry, _ in built], indent=1).decode())
 
 
 @app.command()
@@ -76,7 +84,8 @@ def measure(settings: SettingsOption) -> None:
 @app.command()
 def profile(settings: SettingsOption) -> None:
     for job in _jobs(settings):
-        for error in {entry.error for entry in recording.record_profiles(job)} - {None}:
+        profiles = [entry for part in job.parts for entry in recording.record_profiles(part)]
+        for error in {entry.error for entry in profiles} - {None}:
             print(f"No counters for {job.name}. {error}")
 
 
@@ -87,25 +96,26 @@ def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
 
 
 @app.command()
-def render(
-    results: Annotated[Path, typer.Option()], name: str, disassemblies: Disassemblies = None
-) -> None:
+def render(settings: SettingsOption, name: str, disassemblies: Disassemblies = None) -> None:
     # pandas and matplotlib take a second to load, which no other command should pay.
     from eccbench.analysis import outputs
-    from eccbench.analysis.data import Data
+    from eccbench.analysis.data import OUTSIDE, Data
 
-    sources = [runs.Source("recorded", RECORDED)]
+    chosen = resolve(json.loads(settings))
+    results, plugins = Path(chosen.results), tuple(chosen.plugins)
+    sources = [runs.Source("recorded", RECORDED, plugins)]
     if results.resolve() != RECORDED:
-        sources.append(runs.Source("yours", results))
+        sources.append(runs.Source("yours", results, plugins))
+    sources.append(runs.Source(OUTSIDE, RECORDED_OUTSIDE))
     outputs.render(name, Data(sources, disassemblies or []), Path(FIGURES))
 
 
 @app.command()
 def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
-    failures = {}
+    failures: dict[str, str] = {}
     for path in disassemblies or []:
-        if error := Disassembly.model_validate_json(path.read_bytes()).error:
-            failures[path.stem] = error
+        built = DISASSEMBLIES.validate_json(path.read_bytes())
+        failures |= {entry.name: entry.error for entry in built if entry.error}
     for job in _jobs(settings):
         failures |= recording.failures(job, recording.stored(job))
     raise_failures(failures, " Change its source, or remove its record, to have it measured again.")

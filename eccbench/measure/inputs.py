@@ -29,9 +29,10 @@ class Inputs:
 def _generator(operand: Operand, curve: str) -> Plan:
     points = len(operand.columns) == 2
     function = "ecc::random_points" if points else "ecc::random_residues"
+    modulus = f"{curve}-n" if operand.kind is Kind.SCALAR else curve
     return make_plan(
-        f"{curve}-n" if operand.kind is Kind.SCALAR else curve,
-        catalog.field_variant("sos"),
+        modulus,
+        catalog.field_variant("sos", modulus),
         Kernel(header="ecops/random_inputs.cuh", function=function),
         on_points=points,
         scalars=("rows", "seed"),

@@ -18,13 +18,14 @@ from eccbench.settings import Settings
 
 # The driver, the module and the buffer that flushes L2 take their share first.
 _USABLE_MEMORY = 0.95
+_HOST_STEPS = 16
 
 
 def jobs_of(settings: Settings, device: Device) -> list["Job"]:
     """Raises before anything is compiled if a batch cannot fit."""
     jobs = [Job.of(chosen, device, settings) for chosen in by_job(settings.benchmarks()).values()]
-    for job in jobs:
-        job.require_memory()
+    for part in (part for job in jobs for part in job.parts):
+        part.require_memory()
     return jobs
 
 
@@ -66,25 +67,42 @@ class Job:
         return path_of(Path(self.settings.results), self.device, self.name)
 
     @property
+    def parts(self) -> list["Job"]:
+        """The variants that share batch sizes, and so are sampled in turn and compared."""
+        groups = (
+            [b for b in self.benchmarks if b.ranks_fields == ranks] for ranks in (False, True)
+        )
+        return [Job.of(group, self.device, self.settings) for group in groups if group]
+
+    @property
     def steps(self) -> int:
-        return self.settings.chain_steps if self.operation.chained else 1
+        if not self.operation.chained:
+            return 1
+        steps = self.settings.chain_steps
+        return min(steps, _HOST_STEPS) if self.device.backend == "host" else steps
 
     @property
     def batches(self) -> list[int]:
-        if self.settings.batches:
-            return sorted(self.settings.batches)
+        """Of a job that is one part."""
+        settings, multiprocessors = self.settings, self.device.multiprocessors
+        if settings.batches:
+            return sorted(settings.batches)
         if self.device.backend == "host":
-            return [self.settings.host_batch]
-        chains, others = [self.settings.chain_batch_per_sm], self.settings.batches_per_sm
-        sizes = chains if self.operation.chained else others
-        return sorted(size * self.device.multiprocessors for size in sizes)
+            return [settings.host_batch]
+        if self.operation.chained:
+            return sorted({1, settings.chain_batch_per_sm * multiprocessors})
+        if self.benchmarks[0].ranks_fields:
+            return [settings.field_batch_per_sm * multiprocessors]
+        return sorted(size * multiprocessors for size in settings.batches_per_sm)
 
     def batch_near(self, per_multiprocessor: int) -> int:
         return nearest(self.batches, per_multiprocessor * self.device.multiprocessors)
 
     @property
     def search_batches(self) -> list[int]:
-        return sorted({self.batch_near(size) for size in self.settings.search_at_per_sm})
+        """One row has its own best shape, which says nothing about any other batch."""
+        sizes = {self.batch_near(size) for size in self.settings.search_at_per_sm}
+        return sorted(sizes | {1} & {*self.batches})
 
     def require_memory(self) -> None:
         """The variants are sampled in turn, so all their buffers exist at once."""

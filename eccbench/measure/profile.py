@@ -34,12 +34,20 @@ def _metrics(target: str) -> list[str]:
     multiplier = "fmaheavy" if int(target.removeprefix("sm_")) >= 86 else "fma"
     busy = [
         *(f"sm__pipe_{pipe}_cycles_active" for pipe in (multiplier, "alu", "fp64")),
-        *("sm__inst_executed_pipe_lsu", "sm__issue_active", "dram__throughput"),
+        *(
+            "sm__inst_executed_pipe_lsu",
+            "sm__issue_active",
+            "dram__throughput",
+            "l1tex__data_pipe_lsu_wavefronts",
+        ),
     ]
     return [
         *(f"{name}.avg.pct_of_peak_sustained_elapsed" for name in busy),
         *("gpu__time_duration.sum", "dram__bytes.sum", "smsp__inst_executed.sum"),
         *("lts__t_sector_hit_rate.pct", "sm__warps_active.avg.pct_of_peak_sustained_active"),
+        *(f"l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_{kind}.sum" for kind in ("ld", "st")),
+        *(f"l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{kind}.sum" for kind in ("ld", "st")),
+        *(f"smsp__inst_executed_op_shared_{kind}.sum" for kind in ("ld", "st")),
         "regex:smsp__average_warps_issue_stalled_.*_per_issue_active.ratio",
     ]
 

@@ -34,5 +34,5 @@ def provenance(job: Job) -> Provenance:
         compiler=toolkit.version(compiler(job.device.target)),
         eccbench=__version__,
         commit=os.environ.get("ECCBENCH_COMMIT") or _commit(),
-        configuration=job.settings.model_dump(mode="json", exclude={"results"}),
+        configuration=job.settings.model_dump(mode="json", exclude={"results", "plugins"}),
     )

@@ -24,17 +24,20 @@ def record_measurements(job: Job) -> Record:
     job.record.parent.mkdir(parents=True, exist_ok=True)
     if job.record.exists():
         records.read(job.record)
-    return _store(job, Piece(provenance=provenance(job), measurements=measure(job)))
+    measurements = [measurement for part in job.parts for measurement in measure(part)]
+    return _store(job, Piece(provenance=provenance(job), measurements=measurements))
 
 
 def stored(job: Job) -> list[Measurement]:
     """What the record holds for this job's variants and batch sizes."""
-    wanted = {(benchmark.variant, rows) for benchmark in job.benchmarks for rows in job.batches}
+    wanted = {
+        (b.variant, rows) for part in job.parts for b in part.benchmarks for rows in part.batches
+    }
     return [m for m in records.read(job.record).measurements() if m.key in wanted]
 
 
 def record_profiles(job: Job) -> list[Profile]:
-    """Of the variants that were verified."""
+    """Of the variants that were verified. The job is one part."""
     rows = job.batch_near(job.settings.profile_at_per_sm)
     winners = {m.variant: m.result.shape for m in stored(job) if m.result and m.batch == rows}
     verified = [benchmark for benchmark in job.benchmarks if benchmark.variant in winners]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from eccbench.backends import open_backend
 from eccbench.build.unit import Unit
@@ -51,36 +52,36 @@ class _Sweep:
         inputs = make_inputs(
             self.backend, job.operation, job.curve, rows, settings.seed, settings.checked_rows
         )
-        field = {
+        rivals = {
             b.variant: Contestant(job, b, self.programs[b.variant], inputs, self.announce)
             for b in job.benchmarks
         }
-        spare = next(iter(field.values())).batch.staging()
+        spare = next(iter(rivals.values())).batch.staging()
         if rows in job.search_batches:
-            self.winners[rows] = {name: entry.search(spare) for name, entry in field.items()}
-        for name, entry in field.items():
+            self.winners[rows] = {name: entry.search(spare) for name, entry in rivals.items()}
+        for name, entry in rivals.items():
             entry.warm_up(self.winners[nearest(job.search_batches, rows)][name])
 
-        sample_in_turn(list(field.values()), settings)
+        sample_in_turn(list(rivals.values()), settings)
 
-        outputs = {name: entry.fetch() for name, entry in field.items()}
+        outputs = {name: entry.fetch() for name, entry in rivals.items()}
         for name, fault in judge(job, inputs, outputs).items():
             self.announce(name)
             raise KernelError(fault)
-        measurements = []
-        for name, entry in field.items():
-            others = [other for other in field if other != name]
-            witnesses = others or [entry.compare_with_other_shape(spare)]
+        witnesses = {}
+        for name, entry in rivals.items():
+            others = [other for other in rivals if other != name]
+            witnesses[name] = others or [entry.compare_with_other_shape(spare)]
             entry.time_end_to_end(spare)
-            measurements.append(
-                Measurement(
-                    variant=name,
-                    batch=rows,
-                    fingerprint=self.fingerprints[name],
-                    result=entry.result(witnesses),
-                )
+        # A result holds a disassembly, which takes another program a second.
+        with ThreadPoolExecutor() as pool:
+            results = pool.map(Contestant.result, rivals.values(), witnesses.values())
+        return [
+            Measurement(
+                variant=name, batch=rows, fingerprint=self.fingerprints[name], result=result
             )
-        return measurements
+            for name, result in zip(rivals, results, strict=True)
+        ]
 
 
 def sweep(job: Job, announce: Callable[[str], None]) -> list[Measurement]:

@@ -17,13 +17,13 @@ rule table:
         "toolkit.yaml"
     params:
         step=context.command,
-        results=context.settings.results,
+        settings=context.settings.model_dump_json(),
         disassemblies=context.disassemblies,
         code=context.catalog_version,
     message:
         "Rendering {wildcards.name}"
     shell:
-        "{params.step} render --results={params.results:q} {wildcards.name} "
+        "{params.step} render --settings {params.settings:q} {wildcards.name} "
         "{params.disassemblies:q} 2>&1 | tee {log:q}"
 
 

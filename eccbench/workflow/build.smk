@@ -9,7 +9,7 @@ rule build:
     params:
         step=context.command,
         settings=lambda wildcards: context.job_settings(wildcards.job),
-        code=lambda wildcards: context.code_version(wildcards.job),
+        code=lambda wildcards: context.job_version(wildcards.job),
     message:
         "Compiling {wildcards.job}"
     shell:
@@ -18,18 +18,18 @@ rule build:
 
 rule disassemble:
     output:
-        summary=context.disassembly("{benchmark}"),
-        listing=context.disassembly("{benchmark}", ".sass"),
+        context.disassembly("{architecture}"),
     log:
-        context.log("disassemble.{benchmark}"),
+        context.log("disassemble.{architecture}"),
     conda:
         "toolkit.yaml"
+    threads: 4
     params:
         step=context.command,
-        architecture=context.architecture,
-        code=lambda wildcards: context.code_version(wildcards.benchmark),
+        settings=context.settings.model_dump_json(),
+        code=context.multiplications_version,
     message:
-        "Disassembling {wildcards.benchmark} for {params.architecture}"
+        "Compiling and disassembling the multiplications for {wildcards.architecture}"
     shell:
-        "{params.step} disassemble {wildcards.benchmark:q} {params.architecture} "
-        "{output.summary:q} {output.listing:q} 2>&1 | tee {log:q}"
+        "{params.step} disassemble --settings {params.settings:q} --threads {threads} "
+        "{wildcards.architecture} {output:q} 2>&1 | tee {log:q}"

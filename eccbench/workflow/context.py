@@ -1,8 +1,9 @@
 """What the rules need to know: the device, the jobs, and the files of each."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from eccbench import backends, catalog, records
@@ -11,9 +12,8 @@ from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
-from eccbench.files import PACKAGE, RECORDED, ROOT
+from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT
 from eccbench.measure.job import Job, jobs_of
-from eccbench.operations import OPERATIONS
 from eccbench.plan import plan_of
 from eccbench.records import Device
 from eccbench.selfcall import module_command
@@ -24,7 +24,7 @@ WORK = ".work"
 FIGURES = "paper_figs"
 
 
-def _fingerprints(benchmarks: list[Benchmark]) -> str:
+def _fingerprints(benchmarks: Iterable[Benchmark]) -> str:
     return digest(Unit(plan_of(benchmark)).fingerprint for benchmark in benchmarks)
 
 
@@ -71,8 +71,8 @@ class Context:
         return self.device is not None and self.device.backend == "cuda"
 
     @property
-    def architecture(self) -> str:
-        return self.device.target if self.device and self.on_gpu else self.settings.architecture
+    def multiplications(self) -> list[Benchmark]:
+        return [b for b in self.settings.benchmarks() if b.operation in ("mulmod", "sqrmod")]
 
     @property
     def device_folder(self) -> str:
@@ -87,29 +87,31 @@ class Context:
     def log(self, name: str) -> str:
         return f"{WORK}/logs/{name}.log"
 
-    def disassembly(self, benchmark: str, suffix: str = ".json") -> str:
-        return f"{WORK}/{self.architecture}/{benchmark}{suffix}"
+    def disassembly(self, architecture: str) -> str:
+        return f"{WORK}/sass/{architecture}.json"
 
     def job_settings(self, job: str) -> str:
         return self.jobs[job].settings.model_dump_json()
 
-    def code_version(self, name: str) -> str:
-        """Of a job or of one benchmark. Snakemake repeats a step when this changes."""
-        if name in self.jobs:
-            job = self.jobs[name]
-            tool = compiler(job.device.target)
-            return f"{_fingerprints([*job.benchmarks])} {toolkit.version(tool)}"
-        return f"{_fingerprints([catalog.find(*name.split('.'))])} {toolkit.version('nvcc')}"
+    # Snakemake repeats a step when its version changes.
+    def job_version(self, name: str) -> str:
+        job = self.jobs[name]
+        return f"{_fingerprints(job.benchmarks)} {toolkit.version(compiler(job.device.target))}"
 
     @property
+    def multiplications_version(self) -> str:
+        return f"{_fingerprints(self.multiplications)} {toolkit.version('nvcc')}"
+
+    @cached_property
     def catalog_version(self) -> str:
         """The figures say which measurements the code has outdated."""
-        return _fingerprints([*catalog.benchmarks()])
+        return _fingerprints(catalog.benchmarks(self.settings.plugins))
 
     @property
     def disassemblies(self) -> list[str]:
-        chains = [b for b in self.settings.benchmarks() if OPERATIONS[b.operation].chained]
-        return [self.disassembly(benchmark.name) for benchmark in chains]
+        own = [self.device.target] if self.device and self.on_gpu else []
+        wanted = {*self.settings.architectures, *own} & {*toolkit.architectures()}
+        return [self.disassembly(architecture) for architecture in sorted(wanted)]
 
     @property
     def evidence(self) -> list[str]:
@@ -117,7 +119,9 @@ class Context:
         profiled = self.jobs if self.on_gpu and self.settings.profile else ()
         own = Path(self.settings.results)
         folders = [own] if own.resolve() == RECORDED else [own, RECORDED]
-        existing = [path for folder in folders for path in records.find(folder)]
+        existing = [
+            path for folder in (*folders, RECORDED_OUTSIDE) for path in records.find(folder)
+        ]
         existing += [*(ROOT / "baselines").glob("*.csv"), *(PACKAGE / "analysis").glob("*.py")]
         planned = [*map(self.record, self.jobs), *(self.stamp("profiled", job) for job in profiled)]
         return sorted({*map(str, existing), *planned, *self.disassemblies})

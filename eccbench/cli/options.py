@@ -1,0 +1,28 @@
+"""Options that several commands take."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench.cli.output import Format
+
+
+class Backend(StrEnum):
+    cuda = "cuda"
+    host = "host"
+
+
+BackendOption = Annotated[
+    Backend | None, typer.Option(help="cuda: the first visible GPU. host: the CPU, slowly.")
+]
+ConfigOption = Annotated[
+    str, typer.Option(metavar="quick|paper|FILE", help="What to measure, and how.")
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+Names = Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")]
+PluginOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FOLDER", help="Add your own multiplication. Repeatable."),
+]

@@ -1,0 +1,20 @@
+"""The constants of dpf.cuh."""
+
+import struct
+
+from eccbench.build.derivation import Derived
+
+BITS = 52
+
+
+def derive(p: int) -> Derived:
+    # Sized by whole 32-bit limbs, so that the code says no more about p than any variant's does.
+    count = -(-(32 * -(-p.bit_length() // 32) + 2) // BITS)
+    r = 1 << BITS * count
+
+    def limbs(value: int) -> list[int]:
+        return [value >> BITS * i & (1 << BITS) - 1 for i in range(count)]
+
+    integers = [*limbs(2 * p), *limbs(r % p), *limbs(r * r % p), -pow(p, -1, 1 << BITS) % 2**BITS]
+    packed = struct.pack(f"<{count}d{len(integers)}Q", *limbs(p), *integers)
+    return Derived(macros={"DPF_LIMBS": count}, symbols={"DPF": packed})

@@ -1,0 +1,56 @@
+// How threads share an instance, which is one row of a batch. The harness defines ECC_LANES and
+// ECC_BLOCK_WIDE from the variant's declaration.
+//
+// With one lane, a thread is on its own and may branch freely. With more, every thread of a warp
+// (or of a block, if ECC_BLOCK_WIDE) calls the same field functions in the same order, so that a
+// variant can shuffle with a constant full mask, or use __syncthreads.
+#pragma once
+#include "mulmod_variants/words.cuh"
+
+namespace ecc {
+
+constexpr u32 LANES = ECC_LANES, FULL_WARP = 0xffffffff;
+constexpr bool BLOCK_WIDE = ECC_BLOCK_WIDE;
+static_assert(BLOCK_WIDE || 32 % LANES == 0, "instances that straddle warps must be block-wide");
+static_assert(LANES <= ECC_MAX_THREADS, "a block of this launch shape cannot hold one instance");
+
+ECC_FN u32 lane() { return threadIdx.x % LANES; }
+
+// The instance's place in its block. Threads left over at the end have an incomplete one.
+ECC_FN u32 slot() { return threadIdx.x / LANES; }
+ECC_FN bool complete() { return !BLOCK_WIDE || slot() < blockDim.x / LANES; }
+
+// Calls body(row, stores) once; `stores` is true on the one lane that writes the row's result.
+// Instances past the end of the batch repeat its last row, as far as their neighbours need them.
+template <class Body>
+ECC_FN void for_own_instance(u32 rows, Body body) {
+  const u32 first = blockIdx.x * (blockDim.x / LANES), row = first + slot();
+  if constexpr (LANES == 1) {
+    if (row < rows) body(row, true);
+  } else {
+    if (!BLOCK_WIDE && first + threadIdx.x / 32 * (32 / LANES) >= rows) return;
+    body(row < rows ? row : rows - 1, row < rows && complete() && lane() == 0);
+  }
+}
+
+// Whether the condition holds for any instance that runs in step with this one.
+ECC_FN bool any_instance(bool condition) {
+  if constexpr (LANES == 1) return condition;
+  if constexpr (BLOCK_WIDE) return __syncthreads_or(condition && complete());
+  return __ballot_sync(FULL_WARP, condition) != 0;
+}
+
+// condition ? then() : otherwise(). Instances that run in step all call otherwise(), and all call
+// then() if one of them needs it.
+template <class Then, class Otherwise>
+ECC_FN auto branch_vartime(bool condition, Then then, Otherwise otherwise) {
+  if constexpr (LANES == 1) {
+    return condition ? then() : otherwise();
+  } else {
+    auto result = otherwise();
+    if (any_instance(condition)) result = select(condition, then(), result);
+    return result;
+  }
+}
+
+}  // namespace ecc
