@@ -9,7 +9,7 @@ from pathlib import Path
 from eccbench.build import toolkit
 from eccbench.errors import EccbenchError
 from eccbench.microbench.instructions import Instruction, parse
-from eccbench.microbench.trace import executed
+from eccbench.microbench.trace import UNCOUNTED_LOOP, executed
 from eccbench.records import Code
 
 _USAGE = r"Function {}:\s+REG:(\d+) STACK:(\d+) SHARED:(\d+)"
@@ -22,13 +22,14 @@ def _count(code: Iterable[Instruction]) -> Counter[str]:
 
 
 def one_step(code: Sequence[Instruction], architecture: int) -> dict[str, int] | None:
-    """What a dependent chain runs for one step more. None if its loop cannot be followed.
+    """What a dependent chain runs for one step more. None if a loop cannot be followed.
 
     The chain's parameters start with the number of rows and the number of steps.
     """
     steps_at = 4 + _PARAMETERS[max(first for first in _PARAMETERS if first <= architecture)]
     two, three = (_count(executed(code, {steps_at: steps})) for steps in (2, 3))
-    return dict((three - two).most_common()) or None
+    step = three - two
+    return None if not step or UNCOUNTED_LOOP.opcode in step else dict(step.most_common())
 
 
 def _cuobjdump(*arguments: str | Path) -> str:

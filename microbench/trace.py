@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from eccbench.microbench.instructions import Instruction
 
+# Marks a loop that was left after one round, because its count is not known.
+UNCOUNTED_LOOP = Instruction(-1, "", "(uncounted loop)", ())
+
 _LIMIT = 2_000_000
 _WORD = 0xFFFFFFFF
 _REGISTER = re.compile(r"(U?R)(\d+)")
@@ -75,6 +78,8 @@ class _Machine:
                 written += [
                     f"{register[1]}{int(register[2]) + i}" for i in range(instruction.width)
                 ]
+        if instruction.name == "CS2R" and result == 0:
+            results = dict.fromkeys(written, 0)
         # A wide load from the constant bank, as of two parameters at once.
         if instruction.name in ("LDC", "ULDC", "LDCU") and (
             at := re.fullmatch(r"c\[0x0\]\[(0x\w+)\]", instruction.operands[1])
@@ -124,6 +129,8 @@ def executed(code: Sequence[Instruction], constants: Mapping[int, int]) -> Itera
         if instruction.name in ("BRA", "CALL") and instruction.target in index_of:
             target = index_of[instruction.target]
             shorter = distances.get(target, _LIMIT) < distances.get(index, _LIMIT)
+            if target < index and not certain and not shorter:
+                yield UNCOUNTED_LOOP
             if instruction.name == "CALL" and certain:
                 returns.append(index)
             if certain or (shorter and instruction.name == "BRA"):

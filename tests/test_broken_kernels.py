@@ -14,7 +14,7 @@ FAULTS = {
     ),
     "one row not written": ("if (row == 101) { invert(value); return; }", "row 101 of 200"),
     "bad address": (
-        "if (rows == 200) *reinterpret_cast<volatile u32*>(std::size_t{rows} * 8) = 1;",
+        "if (rows == 200) prefix[std::size_t{rows} << 37] = 1;",
         "crashed|CUDA_ERROR_ILLEGAL_ADDRESS",
     ),
     "syntax": ("no_such_function();", "does not compile(.|\n)*no_such_function"),

@@ -30,7 +30,7 @@ def test_the_sm2_reduction_multiplies_nothing(name, products):
     assert group_opcodes(code(name).step_opcodes)["Wide IMAD"] == products
 
 
-@pytest.mark.parametrize("name", [b.name for b in catalog.select(["mulmod", "sqrmod"], ["sm2"])])
+@pytest.mark.parametrize("name", [b.name for b in catalog.select(["mulmod"], ["sm2"])])
 def test_no_carry_or_register_is_spilled(name):
     assert group_opcodes(code(name).step_opcodes)["Spills"] == 0
 

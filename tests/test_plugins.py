@@ -136,3 +136,10 @@ def test_sass_counts_a_rolled_loop_in_full_and_a_fallback_not_at_all(cli, plugin
     targets = ("--arch", "sm_80", "--arch", "sm_90", "--arch", "sm_120")
     rows = cli.json("sass", "--plugin", plugin, "--variant", "schoolbook", *targets)
     assert [row["wide_imad"] for row in rows] == [128] * 3
+
+
+def test_sass_gives_no_count_for_a_loop_that_depends_on_data(cli, plugin):
+    loop = "#pragma unroll 1\n    do add_multiple(t, value, t[2]); while (t[0] % 4 == 1);"
+    edit(plugin / "schoolbook.cuh", RETURN, f"{loop}\n{RETURN}")
+    done = cli("sass", "--plugin", plugin, "--variant", "schoolbook", status=1)
+    assert "no fixed count" in done.stderr

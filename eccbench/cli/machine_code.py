@@ -22,7 +22,7 @@ def _rows(entries: list[Disassembly]) -> Iterator[dict[str, Any]]:
             chained = OPERATIONS[entry.operation].chained
             counted = code.step_opcodes if chained else code.opcodes
             if counted is None:
-                raise EccbenchError(f"The loop of {entry.name} cannot be followed. Try --listing.")
+                raise EccbenchError(f"A loop in {entry.name} has no fixed count. Try --listing.")
             # A step is shared by the lanes of one instance. A kernel's text is not.
             lanes = entry.lanes if chained else 1
             yield {
