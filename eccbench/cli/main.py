@@ -1,8 +1,9 @@
 """The commands of `eccbench`."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -183,6 +184,7 @@ def eval_(
 
 
 def main() -> None:
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="eccbench")
     except EccbenchError as error:
