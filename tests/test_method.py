@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from support import TINY
 
-from eccbench import backends, catalog, records, settings
+from eccbench import backends, catalog, program, records, settings
+from eccbench.build.compile import build
+from eccbench.errors import KernelError
 from eccbench.intervals import median_interval
 from eccbench.limbs import row_at
 from eccbench.measure.check import find_wrong
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
-from eccbench.measure.sweep import sample_in_turn
+from eccbench.measure.sweep import sample_in_turn, sweep
 from eccbench.operations import OPERATIONS
 
 
@@ -84,6 +86,24 @@ def test_sizes_scale_with_the_card_and_are_searched_at_two():
     assert ranked.batches == ranked.search_batches == [20480]
     chains = Job(catalog.select(["mulmod"], ["sm2"]), card, job.settings)
     assert chains.batches == chains.search_batches == [1, 81920]
+
+
+def test_a_shape_that_needs_too_much_shared_memory_is_passed_over(monkeypatch):
+    def build_for_a_card_too(unit, target, shape):
+        if shape.threads == 512:
+            build(unit, "sm_90", shape)
+        return build(unit, target, shape)
+
+    def searched(*shapes):
+        chosen = settings.resolve(TINY | {"shapes": shapes})
+        job = Job.of([catalog.find("inverse", "curve448")], backends.describe("host"), chosen)
+        (measurement,) = sweep(job, lambda variant: None)
+        return [*measurement.result.search]
+
+    monkeypatch.setattr(program, "build", build_for_a_card_too)
+    assert searched([512, 1], [32, 1], [64, 2]) == ["32x1", "64x2"]
+    with pytest.raises(KernelError, match=r"(?s)fewer than two.*512x1.*too much shared data"):
+        searched([512, 1], [32, 1])
 
 
 def test_run_records_what_the_method_promises(cli, backend_name):

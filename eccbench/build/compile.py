@@ -30,6 +30,10 @@ _HOST_GRID = "eccbench/backends/host_grid.cpp"
 _HOST_MAX_THREADS = 512
 
 
+class ShapeError(KernelError):
+    """With this launch shape, the kernel needs more than the card has. Another shape may fit."""
+
+
 class _Source(NamedTuple):
     files: Mapping[str, str]
     main: str
@@ -58,7 +62,8 @@ def _compile(program: str, flags: Sequence[str], source: _Source, product: Path)
             for link, path in links.items():
                 message = message.replace(f"{link}/", "" if path == ROOT else f"{path}/")
             message = message.replace(f"{folder}/", "").strip()[:4000]
-            raise KernelError(f"does not compile with {program}:\n{message}")
+            kind = ShapeError if "uses too much shared data" in done.stdout else KernelError
+            raise kind(f"does not compile with {program}:\n{message}")
         with replacing(product) as temporary:
             shutil.copy(output, temporary)
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from eccbench.backends import open_backend
+from eccbench.backends.base import Backend
+from eccbench.build.compile import ShapeError
 from eccbench.build.unit import Unit
 from eccbench.errors import KernelError
 from eccbench.intervals import median_interval
@@ -12,7 +14,7 @@ from eccbench.measure.check import judge, require_known_answers
 from eccbench.measure.contestant import Contestant
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job, nearest
-from eccbench.plan import Shape, plan_of
+from eccbench.plan import Plan, Shape, plan_of
 from eccbench.program import Program
 from eccbench.records import Measurement
 from eccbench.settings import Settings
@@ -30,6 +32,19 @@ def sample_in_turn(contestants: Sequence[Contestant], settings: Settings) -> Non
             return
 
 
+def _programs(backend: Backend, plan: Plan, shapes: Sequence[Shape]) -> dict[Shape, Program]:
+    """For the shapes that fit. It takes two, since one checks another."""
+    programs, misfit = {}, ""
+    for shape in shapes:
+        try:
+            programs[shape] = Program(backend, plan, shape)
+        except ShapeError as error:
+            misfit = f"With {shape} it {error}"
+    if len(programs) < 2:
+        raise KernelError(f"fits fewer than two of the launch shapes. {misfit}")
+    return programs
+
+
 class _Sweep:
     def __init__(self, job: Job, announce: Callable[[str], None]) -> None:
         self.job, self.announce = job, announce
@@ -42,7 +57,7 @@ class _Sweep:
             announce(benchmark.variant)
             plan = plan_of(benchmark)
             self.fingerprints[benchmark.variant] = Unit(plan).fingerprint
-            programs = {shape: Program(self.backend, plan, shape) for shape in job.settings.shapes}
+            programs = _programs(self.backend, plan, job.settings.shapes)
             for program in programs.values():
                 require_known_answers(job, program)
             self.programs[benchmark.variant] = programs
