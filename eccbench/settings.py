@@ -22,6 +22,8 @@ from eccbench.files import ROOT
 from eccbench.plan import Shape
 
 PRESETS = ("quick", "paper")
+# The field that plug-ins are compared with. It takes every modulus.
+_RIVAL = "sos"
 
 
 def _as_list(value: object) -> object:
@@ -87,7 +89,10 @@ class Settings(BaseModel):
     results: Annotated[str, Field(min_length=1)]
 
     def benchmarks(self) -> list[catalog.Benchmark]:
-        """`include` narrows the choice, but never drops a curve or variant asked for by name."""
+        """`include` narrows the choice, but never drops a curve or variant asked for by name.
+
+        Nor does it drop a plug-in, or the rival that checks it.
+        """
         chosen = catalog.select(self.operations, self.curves, self.variants, self.plugins)
         if self.curves or not self.include:
             return chosen
@@ -98,7 +103,9 @@ class Settings(BaseModel):
             b for b in chosen if b.variant in missed_variants or b.operation in missed_operations
         ]
         on_sm2 = [b for b in rest if b.curve == "sm2"] or rest
-        return [b for b in chosen if b in usual or b in on_sm2]
+        parts = {(b.job, b.ranks_fields) for b in chosen if b.plugin and not self.variants}
+        rivals = [b for b in chosen if b.field.name == _RIVAL and (b.job, b.ranks_fields) in parts]
+        return [b for b in chosen if b in usual or b in on_sm2 or b in rivals]
 
 
 class _Loader(yaml.SafeLoader):

@@ -126,6 +126,18 @@ def test_the_presets_measure_all_of_a_plugin(plugin):
     assert {"sqrmod.p256.schoolbook", "variable-base.sm2.jacobian-schoolbook"} <= chosen
 
 
+def test_it_has_a_rival_unless_the_variants_are_named(plugin):
+    def chosen(**keys):
+        return {b.name for b in settings.resolve(keys, plugins=[plugin]).benchmarks()}
+
+    added = chosen() - {b.name for b in settings.load("quick").benchmarks()}
+    assert {name for name in added if "schoolbook" not in name} == {
+        *("mulmod.p256.sos", "sqrmod.sm2.sos", "sqrmod.p256.sos"),
+        "variable-base.sm2.jacobian-sos",
+    }
+    assert all(name.endswith(".schoolbook") for name in chosen(variants=["schoolbook"]))
+
+
 def test_sass_counts_a_rolled_loop_in_full_and_a_fallback_not_at_all(cli, plugin):
     header, loop = plugin / "schoolbook.cuh", "\n    for (int i = 0; i < N; i++) {"
     edit(header, f"#pragma unroll{loop}", f"#pragma unroll 1{loop}")
