@@ -48,6 +48,18 @@ def test_a_lone_variant_is_compared_with_another_shape(copy, backend_name):
     assert_failed(run(copy, backend_name, "gecc")["gecc", 200], "row 101 of 200")
 
 
+def test_a_row_that_two_rivals_leave_unwritten(copy, backend_name):
+    """At a batch size where no search runs."""
+    copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row not written'][0]}\n{STORE}")
+    twin = (copy.root / "ecops/gecc.toml").read_text().replace('name = "gecc"', 'name = "twin"')
+    (copy.root / "ecops/twin.toml").write_text(twin)
+    config = copy.config(operations=["inverse"], variants=["gecc", "twin"], batches=[50, 200])
+    copy.edit("eccbench/measure/job.py", "sorted(sizes | {1} & {*self.batches})", "[50]")
+    copy("run", "--backend", backend_name, "--config", config, status=1)
+    for row in copy.json("show", "runs"):
+        assert_failed(row, "row 101 of 200")
+
+
 def test_the_last_timed_launch_is_the_one_that_is_checked(copy):
     """Right in the search, the warm-up and the first sample; wrong in the second and last."""
     copy.edit("eccbench/measure/contestant.py", "_SEARCH_SECONDS = 7,", "_SEARCH_SECONDS = 1,")

@@ -98,6 +98,8 @@ class Contestant:
         return f"shape {other}"
 
     def time_end_to_end(self, spare: Output) -> None:
+        """With another poison than the samples, so that a row which no rival wrote differs too."""
+
         def round_trip() -> None:
             self.batch.upload(self.inputs.columns)
             self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
@@ -106,7 +108,7 @@ class Contestant:
         for _ in range(self.job.settings.end_to_end_samples):
             for column in spare:
                 column.fill(0)
-            self._end_to_end.append(self._time(round_trip).seconds)
+            self._end_to_end.append(self._time(round_trip, POISON ^ 0xFF).seconds)
             self._require_same("with transfers", spare)
 
     def result(self, compared_with: Sequence[str]) -> Result:
