@@ -101,6 +101,8 @@ def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
     for path in includes:
         if not path.is_dir():
             raise EccbenchError(f"The include path {path} is not a folder.")
+    if variant.derivation is not None and not (folder / variant.derivation).is_file():
+        raise EccbenchError(f"The derivation {folder / variant.derivation} does not exist.")
     located = {
         "header": _header(variant.header, folder),
         "include_paths": tuple(map(str, [folder, *includes])),

@@ -69,6 +69,25 @@ def test_a_fault_is_reported_and_the_others_still_run(cli, plugin, backend_name,
     assert verified == {"sos": True, "schoolbook": False}
 
 
+def test_a_failing_derivation_spares_the_others_in_the_workflow(cli, plugin):
+    edit(plugin / "eccbench.toml", "lanes = 1", 'derivation = "constants.py"')
+    source = "from eccbench.build.derivation import Derived\ndef derive(p): return {}\n"
+    (plugin / "constants.py").write_text(source.format("p // 0"))
+    config = cli.config(
+        plugins=[str(plugin)], variants=["schoolbook", "sos"], operations=["mulmod"]
+    )
+    done = cli("reproduce", "--config", config, "--backend", "host", status=1)
+    assert "No rate was recorded for mulmod.sm2.schoolbook." in done.stdout + done.stderr
+    assert "ZeroDivisionError" in done.stdout + done.stderr
+
+    def shown(column):
+        return {row["variant"]: row[column] for row in cli.json("show", "runs", "--plugin", plugin)}
+
+    assert shown("verified") == {"sos": True, "schoolbook": False}
+    (plugin / "constants.py").write_text(source.format("Derived()"))
+    assert shown("outdated") == {"sos": False, "schoolbook": True}
+
+
 def test_a_change_behind_an_include_path_is_compiled_again(cli, plugin):
     (library := cli.folder / "library").mkdir()
     edit(plugin / "eccbench.toml", "include_paths = []", 'include_paths = ["../library"]')
@@ -104,6 +123,7 @@ def test_a_manifest_as_windows_saves_it(plugin, tmp_path):
         ('name = "schoolbook"', 'name = "a; b"', "name"),
         ('"schoolbook.cuh"', '"absent.cuh"', "absent.cuh does not exist"),
         ("include_paths = []", 'include_paths = ["absent"]', "absent is not a folder"),
+        ("lanes = 1", 'derivation = "absent.py"', "absent.py does not exist"),
         ('"p256"', '"p255"', "Did you mean 'p256'"),
         ("general = true", "", "general: Field required"),
         ("general = true", "general = True", "not TOML"),

@@ -85,6 +85,8 @@ def _cached(program: str, flags: Sequence[str], source: _Source, suffix: str) ->
 
 def build(unit: Unit, target: str, shape: Shape) -> Path:
     """`target` is HOST, or an architecture such as "sm_90"."""
+    if error := unit.plan.derived.error:
+        raise KernelError(f"has no constants: {error}")
     if target != HOST:
         bounds = (f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}")
         flags = (*NVCC_FLAGS, "-cubin", f"-arch={target}", *bounds)

@@ -7,7 +7,6 @@ from functools import cache
 
 from eccbench.curves import MODULI
 from eccbench.declarations import FieldVariant
-from eccbench.errors import EccbenchError
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,8 @@ class Derived:
     symbols: Mapping[str, bytes] = field(default_factory=dict)
     # Where the number of lanes depends on the modulus.
     lanes: int | None = None
+    # Why there are no constants. Building the variant then fails with this cause.
+    error: str | None = None
 
 
 @cache
@@ -28,8 +29,8 @@ def derived(variant: FieldVariant, curve: str) -> Derived:
         return Derived()
     try:
         result = runpy.run_path(variant.derivation)["derive"](MODULI[curve], *variant.arguments)
-    except Exception as error:
-        raise EccbenchError(f"derive() in {variant.derivation} failed: {error!r}") from None
+    except (Exception, SystemExit) as error:
+        return Derived(error=f"derive() in {variant.derivation} failed: {error!r}")
     if not isinstance(result, Derived):
-        raise EccbenchError(f"derive() in {variant.derivation} must return a Derived.")
+        return Derived(error=f"derive() in {variant.derivation} must return a Derived.")
     return result

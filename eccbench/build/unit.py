@@ -56,6 +56,8 @@ class Unit:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the code, constants, flags and launches, not with comments or spacing."""
+        if error := self.plan.derived.error:
+            return digest([error])
         grids = [str(launch.grid) for launch in self.plan.launches]
         data = [value.hex() for value in constants(self.plan).values()]
         return digest([*map(_code, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)])
