@@ -134,7 +134,10 @@ def select(
     variants: Collection[str] = (),
     plugins: Plugins = (),
 ) -> list[Benchmark]:
-    """The benchmarks that match; an empty filter matches all. Raises rather than return none."""
+    """The benchmarks that match; an empty filter matches all.
+
+    Raises rather than return none, or none of a variant that was named.
+    """
     chosen = list(benchmarks(plugins))
     asked: list[str] = []
     for axis, names in (("operation", operations), ("curve", curves), ("variant", variants)):
@@ -146,9 +149,10 @@ def select(
         chosen = [
             benchmark for benchmark in chosen if not names or getattr(benchmark, axis) in names
         ]
-        if not chosen:
+        missing = [name for name in names if name not in offered]
+        if not chosen or (missing and axis == "variant"):
             raise UsageError(
-                f"There is no {axis} {' or '.join(names)} for {' on '.join(asked)}. "
+                f"There is no {axis} {' or '.join(missing)} for {' on '.join(asked)}. "
                 f"Choose from: {', '.join(offered)}."
             )
         asked += [" or ".join(names)] if names else []

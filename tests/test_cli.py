@@ -29,6 +29,7 @@ def test_list_is_the_catalog_in_every_format(cli):
         ("eval point-add --curve sm2-n", 2, ["no curve sm2-n", "secp256k1"]),
         ("eval mulmod --curve sm2 absent.jsonl", 2, ["absent.jsonl"]),
         ("run --variant gec", 2, ["Did you mean 'gecc'"]),
+        ("run --operation inverse --variant gecc --variant sos", 2, ["no variant sos for inverse"]),
         ("run --batch 0", 2, ["--batch"]),
         ("run --backend host --batch 99999999999999", 1, ["too large", "at most"]),
         ("run", 1, ["NVIDIA driver", "--backend host"]),

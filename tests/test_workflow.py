@@ -9,9 +9,10 @@ import zipfile
 
 from support import NO_GPU, Cli
 
-from eccbench import records
+from eccbench import records, settings
 from eccbench.analysis import outputs, style, table
 from eccbench.files import ROOT
+from eccbench.workflow.context import Context
 
 EXPECTED = {name + suffix for name in outputs.TABLES for suffix in table.SUFFIXES}
 EXPECTED |= {name + suffix for name in outputs.FIGURES for suffix in style.SUFFIXES}
@@ -74,6 +75,13 @@ def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
     assert done.returncode == 1
     assert "Did you mean 'seed'" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_greeting_names_an_architecture_that_nvcc_does_not_know():
+    context = Context(settings.resolve({"architectures": ["sm_90", "sm_9"]}), None, {})
+    assert context.disassemblies == [context.disassembly("sm_90")]
+    (line,) = context.greeting.splitlines()[1:]
+    assert "Nothing is disassembled for sm_9," in line
 
 
 def test_with_a_gpu_the_run_joins_the_figures(cli, gpu):

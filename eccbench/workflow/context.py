@@ -53,6 +53,15 @@ class Context:
 
     @property
     def greeting(self) -> str:
+        passed_over = [
+            f"Nothing is disassembled for {name}, which {toolkit.version('nvcc')} does not know."
+            for name in self._architectures
+            if name not in toolkit.architectures()
+        ]
+        return "\n".join([self._purpose, *passed_over])
+
+    @property
+    def _purpose(self) -> str:
         if self.device is None:
             return (
                 "No GPU was found, so nothing is measured. The multiplications are compiled and "
@@ -108,10 +117,14 @@ class Context:
         return _fingerprints(catalog.benchmarks(self.settings.plugins))
 
     @property
-    def disassemblies(self) -> list[str]:
+    def _architectures(self) -> list[str]:
         own = [self.device.target] if self.device and self.on_gpu else []
-        wanted = {*self.settings.architectures, *own} & {*toolkit.architectures()}
-        return [self.disassembly(architecture) for architecture in sorted(wanted)]
+        return sorted({*self.settings.architectures, *own})
+
+    @property
+    def disassemblies(self) -> list[str]:
+        known = toolkit.architectures()
+        return [self.disassembly(name) for name in self._architectures if name in known]
 
     @property
     def evidence(self) -> list[str]:
