@@ -4,11 +4,18 @@ snakemake --config preset=paper
 snakemake --configfile mine.yaml
 """
 
+import re
+
 from eccbench.files import PACKAGE
 from eccbench.workflow.context import Context
 
 context = Context.from_snakemake(config)
 RULES = PACKAGE / "workflow"
+
+
+# The record of any other job is only a file to read.
+wildcard_constraints:
+    job="|".join(map(re.escape, context.jobs)) or "none",
 
 
 onstart:

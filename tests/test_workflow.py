@@ -7,7 +7,7 @@ import sys
 import time
 import zipfile
 
-from support import NO_GPU, Cli
+from support import NO_GPU, Cli, made_up_piece, store
 
 from eccbench import records, settings
 from eccbench.analysis import outputs, style, table
@@ -21,6 +21,17 @@ EXPECTED |= {name + suffix for name in outputs.FIGURES for suffix in style.SUFFI
 def snapshot(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
     return {path: path.stat().st_mtime_ns for path in files}
+
+
+def snakemake(cli, *arguments, **env):
+    """Returns what it printed."""
+    command = [sys.executable, "-m", "snakemake", "--directory", cli.folder, *arguments]
+    command += ["--configfile", cli.folder / "config.yaml"]
+    done = subprocess.run(
+        command, cwd=cli.root, env=cli.environment(**env), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
@@ -67,6 +78,15 @@ def test_a_killed_run_resumes_and_keeps_what_it_had_measured(cli):
     assert done.read_text() == kept
     assert [row["verified"] for row in cli.json("show", "runs")] == [True, True]
     assert "host" not in (cli.folder / "paper_figs" / "peak_rates.csv").read_text()
+
+
+def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):
+    cli.config(operations=["inverse"], backend="host")
+    piece = made_up_piece(("sos", 10, 1.0), gpu="host", backend="host")
+    store(cli.folder / "runs", "mulmod.p256", piece)
+    planned = snakemake(cli, "--dry-run")
+    assert "Checking and timing inverse.sm2" in planned
+    assert "Checking and timing mulmod.p256" not in planned
 
 
 def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
