@@ -31,3 +31,5 @@ rule all:
     default_target: True
     input:
         rules.verdict.output,
+        # Snakemake would not make a missing file again while all that follows from it exists.
+        context.planned,

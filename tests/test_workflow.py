@@ -58,7 +58,7 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     assert snapshot(site) == before
 
 
-def test_a_killed_run_resumes_and_keeps_what_it_had_measured(cli):
+def test_a_killed_run_resumes_and_only_a_removed_record_is_measured_again(cli):
     config = cli.config(operations=["inverse", "point-double"], variants=["gecc"])
     command = ("reproduce", "--backend", "host", "--config", config)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
@@ -78,6 +78,10 @@ def test_a_killed_run_resumes_and_keeps_what_it_had_measured(cli):
     assert done.read_text() == kept
     assert [row["verified"] for row in cli.json("show", "runs")] == [True, True]
     assert "host" not in (cli.folder / "paper_figs" / "peak_rates.csv").read_text()
+
+    done.unlink()
+    assert cli(*command).stderr.count("Checking and timing") == 1
+    assert done.exists()
 
 
 def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):

@@ -127,14 +127,18 @@ class Context:
         return [self.disassembly(name) for name in self._architectures if name in known]
 
     @property
+    def planned(self) -> list[str]:
+        """The records of the jobs, and the stamps of their profiles."""
+        profiled = self.jobs if self.on_gpu and self.settings.profile else ()
+        return [*map(self.record, self.jobs), *(self.stamp("profiled", job) for job in profiled)]
+
+    @property
     def evidence(self) -> list[str]:
         """Every file that a table or figure can depend on."""
-        profiled = self.jobs if self.on_gpu and self.settings.profile else ()
         own = Path(self.settings.results)
         folders = [own] if own.resolve() == RECORDED else [own, RECORDED]
         existing = [
             path for folder in (*folders, RECORDED_OUTSIDE) for path in records.find(folder)
         ]
         existing += [*(ROOT / "baselines").glob("*.csv"), *(PACKAGE / "analysis").glob("*.py")]
-        planned = [*map(self.record, self.jobs), *(self.stamp("profiled", job) for job in profiled)]
-        return sorted({*map(str, existing), *planned, *self.disassemblies})
+        return sorted({*map(str, existing), *self.planned, *self.disassemblies})
