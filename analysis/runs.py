@@ -105,8 +105,18 @@ def _rates(result: Result, batch: int) -> FlatRow:
     }
 
 
+def standing(record: Record, entry: Measurement) -> Measurement:
+    """The entry, but without its rate if the same code failed anywhere in the record."""
+    for other in record.measurements():
+        same_code = (other.variant, other.fingerprint) == (entry.variant, entry.fingerprint)
+        if same_code and other.error and entry.result:
+            cause = f"failed at a batch of {other.batch}: {other.error}"
+            return entry.model_copy(update={"result": None, "error": cause})
+    return entry
+
+
 def flatten(source: Source, record: Record, piece: Piece) -> Iterator[FlatRow]:
-    for entry in piece.measurements:
+    for entry in (standing(record, measurement) for measurement in piece.measurements):
         row = _identity(source, record, piece, entry) | {"verified": entry.result is not None}
         row |= _rates(entry.result, entry.batch) if entry.result else {}
         yield {column: row.get(column) for column in ANALYSIS_COLUMNS}

@@ -48,6 +48,12 @@ def test_a_lone_variant_is_compared_with_another_shape(copy, backend_name):
     assert_failed(run(copy, backend_name, "gecc")["gecc", 200], "row 101 of 200")
 
 
+def test_a_later_run_at_a_size_that_hides_the_fault_fails_too(copy):
+    copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row not written'][0]}\n{STORE}")
+    run(copy, "host", "gecc")
+    assert_failed(run(copy, "host", "gecc", batches=[50])["gecc", 50], "row 101 of 200")
+
+
 def test_a_row_that_two_rivals_leave_unwritten(copy, backend_name):
     """At a batch size where no search runs."""
     copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row not written'][0]}\n{STORE}")

@@ -25,6 +25,16 @@ def test_a_piece_replaces_only_what_it_measured_again(tmp_path):
     assert len(records.read(path).pieces) == 2
 
 
+def test_a_failure_costs_the_same_code_its_rates_in_every_piece(tmp_path):
+    store(tmp_path, JOB, made_up_piece(("gecc", 10, 1.0), ("other", 10, 1.0)))
+    store(tmp_path, JOB, made_up_piece(("gecc", 20, "wrong")))
+    store(tmp_path, JOB, made_up_piece(("gecc", 30, 1.0)))
+    store(tmp_path, JOB, made_up_piece(("gecc", 40, 1.0), fingerprint="mended"))
+    rated = [(row["variant"], row["batch"]) for row in rows(tmp_path) if row["ops_per_s"]]
+    assert rated == [("other", 10), ("gecc", 40)]
+    assert rows(tmp_path)[0]["error"] == "failed at a batch of 20: wrong"
+
+
 def test_a_row_has_the_median_its_interval_and_the_transfers(tmp_path):
     store(tmp_path, JOB, made_up_piece(("gecc", 10, 2.0), operations_per_row=4))
     (row,) = rows(tmp_path)

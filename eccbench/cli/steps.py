@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from eccbench import catalog
+from eccbench import catalog, records
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
@@ -38,10 +38,10 @@ def _jobs(settings: str) -> list[Job]:
 
 def measure_and_print(job: Job) -> dict[str, str]:
     """Returns the failures."""
-    record = recording.record_measurements(job)
+    piece = recording.record_measurements(job)
     source = runs.Source(job.settings.results, Path(job.settings.results))
-    print_rows([*runs.flatten(source, record, record.pieces[0])], MEASUREMENT_SUMMARY[:-1])
-    return recording.failures(job, record.measurements())
+    print_rows([*runs.flatten(source, records.read(job.record), piece)], MEASUREMENT_SUMMARY[:-1])
+    return recording.failures(job)
 
 
 @app.command()
@@ -117,5 +117,5 @@ def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> No
         built = DISASSEMBLIES.validate_json(path.read_bytes())
         failures |= {entry.name: entry.error for entry in built if entry.error}
     for job in _jobs(settings):
-        failures |= recording.failures(job, recording.stored(job))
+        failures |= recording.failures(job)
     raise_failures(failures, " Change its source, or remove its record, to have it measured again.")

@@ -1,25 +1,21 @@
 """Measures or profiles a job, and stores the outcome in its record."""
 
-from collections.abc import Iterable
-
 from eccbench import records
+from eccbench.analysis.runs import standing
 from eccbench.measure.job import Job
 from eccbench.measure.profile import profile
 from eccbench.measure.provenance import provenance
 from eccbench.measure.supervisor import measure
 from eccbench.plan import Shape
-from eccbench.records import Measurement, Piece, Profile, Record
+from eccbench.records import Measurement, Piece, Profile
 
 
-def _store(job: Job, piece: Piece) -> Record:
+def _store(job: Job, piece: Piece) -> Piece:
     records.add(job.record, job.operation.name, job.curve, piece)
-    return Record(
-        format=records.FORMAT, operation=job.operation.name, curve=job.curve, pieces=[piece]
-    )
+    return piece
 
 
-def record_measurements(job: Job) -> Record:
-    """Returns a record of the new piece alone."""
+def record_measurements(job: Job) -> Piece:
     # A folder that cannot be written, or a damaged record, should not cost a measurement.
     job.record.parent.mkdir(parents=True, exist_ok=True)
     if job.record.exists():
@@ -33,7 +29,8 @@ def stored(job: Job) -> list[Measurement]:
     wanted = {
         (b.variant, rows) for part in job.parts for b in part.benchmarks for rows in part.batches
     }
-    return [m for m in records.read(job.record).measurements() if m.key in wanted]
+    record = records.read(job.record)
+    return [standing(record, m) for m in record.measurements() if m.key in wanted]
 
 
 def record_profiles(job: Job) -> list[Profile]:
@@ -49,6 +46,6 @@ def record_profiles(job: Job) -> list[Profile]:
     return profiles
 
 
-def failures(job: Job, measurements: Iterable[Measurement]) -> dict[str, str]:
+def failures(job: Job) -> dict[str, str]:
     """The cause, by benchmark."""
-    return {f"{job.name}.{m.variant}": m.error for m in measurements if m.error}
+    return {f"{job.name}.{m.variant}": m.error for m in stored(job) if m.error}
