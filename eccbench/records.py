@@ -183,18 +183,25 @@ def _text(record: Record) -> str:
 
 
 def add(path: Path, operation: str, curve: str, piece: Piece) -> None:
-    """Puts a piece into a record. It replaces what it measured again, and nothing else."""
+    """Puts a piece into a record. It replaces what it measured again, and nothing else.
+
+    A profile without counters does not replace one of the same code that has them.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    new = piece.keys()
     with FileLock(path.parent / ".lock"):
+        stored = read(path).pieces if path.exists() else []
+        counted = {(p.key, p.fingerprint) for old in stored for p in old.profiles if p.export}
+        profiles = [p for p in piece.profiles if p.export or (p.key, p.fingerprint) not in counted]
+        piece = piece.model_copy(update={"profiles": profiles})
+        new = piece.keys()
         older = [
             Piece(
                 provenance=old.provenance,
                 measurements=[m for m in old.measurements if m.key not in new],
                 profiles=[p for p in old.profiles if p.key not in new],
             )
-            for old in (read(path).pieces if path.exists() else [])
+            for old in stored
         ]
-        pieces = [*(old for old in older if old.keys()), piece]
+        pieces = [kept for kept in (*older, piece) if kept.keys()]
         record = Record(format=FORMAT, operation=operation, curve=curve, pieces=pieces)
         write_text(path, _text(record))

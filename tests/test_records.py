@@ -35,6 +35,18 @@ def test_a_failure_costs_the_same_code_its_rates_in_every_piece(tmp_path):
     assert rows(tmp_path)[0]["error"] == "failed at a batch of 20: wrong"
 
 
+def test_counters_outlast_a_failed_profile_of_the_same_code(tmp_path):
+    def exports_after(**keys):
+        profile = records.Profile(variant="gecc", batch=1, shape=(32, 1), **keys)
+        path = store(tmp_path, JOB, made_up_piece().model_copy(update={"profiles": [profile]}))
+        return [[p.export for p in piece.profiles] for piece in records.read(path).pieces]
+
+    assert exports_after(fingerprint="0", export="a.csv") == [["a.csv"]]
+    assert exports_after(fingerprint="0", error="No permission.") == [["a.csv"]]
+    assert exports_after(fingerprint="0", export="b.csv") == [["b.csv"]]
+    assert exports_after(fingerprint="1", error="No permission.") == [[None]]
+
+
 def test_a_row_has_the_median_its_interval_and_the_transfers(tmp_path):
     store(tmp_path, JOB, made_up_piece(("gecc", 10, 2.0), operations_per_row=4))
     (row,) = rows(tmp_path)
