@@ -93,6 +93,29 @@ def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):
     assert "Checking and timing mulmod.p256" not in planned
 
 
+def profile_on_the_host(copy, script):
+    """With a shell script for ncu. Returns the environment that finds it."""
+    copy.edit("eccbench/workflow/context.py", "self.on_gpu and self.settings.profile", "True")
+    copy.edit("eccbench/measure/profile.py", "_metrics(job.device.target)", '_metrics("sm_90")')
+    (ncu := copy.folder / "cuda" / "bin" / "ncu").parent.mkdir(parents=True)
+    ncu.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo "$VERSION"\n{script}\n')
+    ncu.chmod(0o755)
+    return {"CUDA_HOME": str(ncu.parents[1]), "VERSION": "1.0.0"}
+
+
+def test_missing_counters_are_tried_again_with_another_ncu_or_on_request(copy):
+    env = profile_on_the_host(copy, "echo ERR_NVGPUCTRPERM; exit 1")
+    copy.config(operations=["inverse"], variants=["gecc"], backend="host")
+    stamp = copy.folder / ".work/host/inverse.sm2.profiled"
+    assert f"To try again, remove {stamp}" in snakemake(copy, **env)
+    assert "Nothing to be done" in snakemake(copy, "--dry-run", **env)
+    assert "Profiling inverse.sm2" in snakemake(copy, "--dry-run", **env | {"VERSION": "2.0.0"})
+    stamp.unlink()
+    planned = snakemake(copy, "--dry-run", **env)
+    assert "Profiling inverse.sm2" in planned
+    assert "Checking and timing" not in planned
+
+
 def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
     command = [sys.executable, "-m", "snakemake", "--directory", tmp_path, "--config", "sed=1"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -83,10 +83,12 @@ def measure(settings: SettingsOption) -> None:
 
 @app.command()
 def profile(settings: SettingsOption) -> None:
-    for job in _jobs(settings):
+    context = _context(settings)
+    for job in context.jobs.values():
+        stamp = Path(context.stamp("profiled", job.name)).resolve()
         profiles = [entry for part in job.parts for entry in recording.record_profiles(part)]
         for error in {entry.error for entry in profiles} - {None}:
-            print(f"No counters for {job.name}. {error}")
+            print(f"No counters for {job.name}. {error}\nTo try again, remove {stamp}")
 
 
 @app.command()

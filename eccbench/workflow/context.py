@@ -112,6 +112,12 @@ class Context:
         return f"{_fingerprints(self.multiplications)} {toolkit.version('nvcc')}"
 
     @cached_property
+    def profiler_version(self) -> str:
+        """Whatever it prints: an ncu that does not run must not stop the workflow."""
+        path = toolkit.find("ncu")
+        return f"{path} {toolkit.run('ncu', '--version').stdout}" if path else ""
+
+    @cached_property
     def catalog_version(self) -> str:
         """The figures say which measurements the code has outdated."""
         return _fingerprints(catalog.benchmarks(self.settings.plugins))

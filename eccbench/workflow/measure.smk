@@ -38,6 +38,7 @@ rule profile:
     params:
         step=context.command,
         settings=lambda wildcards: context.job_settings(wildcards.job),
+        profiler=lambda wildcards: context.profiler_version,
     message:
         "Profiling {wildcards.job}"
     shell:
