@@ -116,6 +116,27 @@ def test_missing_counters_are_tried_again_with_another_ncu_or_on_request(copy):
     assert "Checking and timing" not in planned
 
 
+def test_a_wrong_output_under_the_profiler_fails_that_variant_alone(copy):
+    script = """
+        while [ "$1" != env ]; do [ "$1" = --log-file ] && log=$2; shift; done
+        echo '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"' > "$log"
+        printf '"%s","k","m","%%","1"\\n' 0 1 >> "$log"
+        PROFILED=1 exec "$@"
+    """
+    env = profile_on_the_host(copy, script)
+    last = "        r[row] = select("
+    copy.edit("ecops/gecc.cuh", "#pragma once", "#pragma once\n#include <cstdlib>")
+    copy.edit("ecops/gecc.cuh", last, f'if (getenv("PROFILED")) {{ invert(value); return; }}{last}')
+    config = copy.config(operations=["inverse"], backend="host")
+    done = copy("reproduce", "--config", config, env=env, status=1)
+    assert "No rate was recorded for inverse.sm2.gecc." in done.stdout + done.stderr
+    rows = {row["variant"]: row for row in copy.json("show", "runs")}
+    assert (rows["gecc"]["verified"], rows["jacobian"]["verified"]) == (False, True)
+    assert "under the profiler" in rows["gecc"]["error"]
+    exports = [path.name for path in (copy.folder / "runs").rglob("*.ncu.csv")]
+    assert exports == ["inverse.sm2.jacobian.ncu.csv"]
+
+
 def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
     command = [sys.executable, "-m", "snakemake", "--directory", tmp_path, "--config", "sed=1"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -1,5 +1,6 @@
 """Collects hardware counters with Nsight Compute, for the cubin and shape that were timed."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from eccbench.build import toolkit
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
 from eccbench.files import write_text
-from eccbench.measure.check import require_right
+from eccbench.measure.check import judge
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
 from eccbench.plan import Shape, plan_of
@@ -27,6 +28,15 @@ _NO_PERMISSION = (
     "container with --cap-add SYS_ADMIN, or load the driver with "
     "NVreg_RestrictProfilingToAdminUsers=0."
 )
+# Starts the line on which the profiled process names a variant and its fault.
+_WRONG = "==WRONG=="
+
+
+class WrongOutputError(Exception):
+    """A variant's own failure, unlike every other reason for having no counters."""
+
+    def __init__(self, variant: str, fault: str) -> None:
+        self.variant, self.cause = variant, f"{fault} (under the profiler)"
 
 
 def _metrics(target: str) -> list[str]:
@@ -62,7 +72,8 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
         plan = plan_of(benchmark)
         batch = Batch.allocate(backend, plan, rows, inputs.memory)
         output = Program(backend, plan, shape).run(batch, steps=job.steps)
-        require_right(job, inputs, {f"{benchmark.name} under the profiler": output})
+        for variant, fault in judge(job, inputs, {benchmark.variant: output}).items():
+            print(_WRONG, variant, fault, flush=True)
 
 
 def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
@@ -80,6 +91,8 @@ def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
             *("--settings", job.settings.model_dump_json()),
         )
         report = Path(log.name).read_text(encoding="utf-8", errors="replace")
+    if wrong := re.search(rf"{_WRONG} (\S+) (.+)", done.stdout):
+        raise WrongOutputError(wrong[1], wrong[2])
     if "ERR_NVGPUCTRPERM" in report + done.stdout:
         raise EccbenchError(_NO_PERMISSION)
     lines = report.splitlines(keepends=True)

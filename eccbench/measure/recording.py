@@ -3,9 +3,9 @@
 from eccbench import records
 from eccbench.analysis.runs import standing
 from eccbench.measure.job import Job
-from eccbench.measure.profile import profile
+from eccbench.measure.profile import WrongOutputError, profile
 from eccbench.measure.provenance import provenance
-from eccbench.measure.supervisor import measure
+from eccbench.measure.supervisor import failed, measure
 from eccbench.plan import Shape
 from eccbench.records import Measurement, Piece, Profile
 
@@ -34,14 +34,19 @@ def stored(job: Job) -> list[Measurement]:
 
 
 def record_profiles(job: Job) -> list[Profile]:
-    """Of the variants that were verified. The job is one part."""
+    """Of the variants that were verified, and are right once more. The job is one part."""
     rows = job.batch_near(job.settings.profile_at_per_sm)
     winners = {m.variant: m.result.shape for m in stored(job) if m.result and m.batch == rows}
     verified = [benchmark for benchmark in job.benchmarks if benchmark.variant in winners]
     if not verified:
         return []
     shapes = [Shape._make(winners[benchmark.variant]) for benchmark in verified]
-    profiles = profile(Job.of(verified, job.device, job.settings), rows, shapes)
+    try:
+        profiles = profile(Job.of(verified, job.device, job.settings), rows, shapes)
+    except WrongOutputError as wrong:
+        measurements = failed(job, wrong.variant, wrong.cause)
+        _store(job, Piece(provenance=provenance(job), measurements=measurements))
+        return record_profiles(job)
     _store(job, Piece(provenance=provenance(job), profiles=profiles))
     return profiles
 

@@ -62,20 +62,23 @@ def _attempt(job: Job) -> list[Measurement] | _Failure:
     return _Failure(variant, cause)
 
 
-def measure(job: Job) -> list[Measurement]:
+def failed(job: Job, variant: str, cause: str) -> list[Measurement]:
     """A variant that fails anywhere gets a failure at every batch size, and no rate at all."""
+    (culprit,) = (b for b in job.benchmarks if b.variant == variant)
+    fingerprint = Unit(plan_of(culprit)).fingerprint
+    return [
+        Measurement(variant=variant, batch=rows, fingerprint=fingerprint, error=cause)
+        for rows in job.batches
+    ]
+
+
+def measure(job: Job) -> list[Measurement]:
+    """Starts again without each variant that fails."""
     failures: list[Measurement] = []
     while job.benchmarks:
         outcome = _attempt(job)
         if not isinstance(outcome, _Failure):
             return outcome + failures
-        (culprit,) = (b for b in job.benchmarks if b.variant == outcome.variant)
-        fingerprint = Unit(plan_of(culprit)).fingerprint
-        failures += [
-            Measurement(
-                variant=culprit.variant, batch=rows, fingerprint=fingerprint, error=outcome.cause
-            )
-            for rows in job.batches
-        ]
-        job = replace(job, benchmarks=[b for b in job.benchmarks if b is not culprit])
+        failures += failed(job, outcome.variant, outcome.cause)
+        job = replace(job, benchmarks=[b for b in job.benchmarks if b.variant != outcome.variant])
     return failures
