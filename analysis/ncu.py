@@ -1,4 +1,4 @@
-"""Reads Nsight Compute's CSV exports, the details page and the raw page, in base units."""
+"""Reads Nsight Compute's reports and CSV exports, of the details or raw page, in base units."""
 
 import csv
 import re
@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from eccbench.analysis import ncu_rep
 from eccbench.errors import EccbenchError
 
 _PREFIXES = {"n": -9, "u": -6, "m": -3, "": 0, "K": 3, "M": 6, "G": 9, "T": 12}
@@ -14,8 +15,8 @@ _BASES = {"second": "second", "s": "second", "byte": "byte", "hz": "hertz", "Hz"
 _PREFIXED = re.compile(f"([{''.join(_PREFIXES)}]?)({'|'.join(_BASES)})")
 _NUMBER = re.compile(r"-?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?([eE][-+]?\d+)?")
 _DIGITS_AND_COMMAS = re.compile(r"-?[\d.,\s']*,\d+")
-# The raw page's columns that describe the launch.
-_FIRST_METRIC = re.compile(r"__|:")
+# Tells the raw page's metrics from its columns that describe the launch.
+_METRIC_NAME = re.compile(r"__|^[a-z]\w*$")
 
 
 class Metric(NamedTuple):
@@ -39,24 +40,25 @@ def _base_unit(unit: str) -> tuple[str, int]:
     return "/".join(parts), exponent
 
 
-def _metric(row: dict[str, str], name: str, text: str, unit: str) -> Metric:
+def _metric(launch: str, kernel: str, name: str, text: str, unit: str) -> Metric:
     base, exponent = _base_unit(unit)
     value = None
     if _NUMBER.fullmatch(text):
         value = float(Decimal(text.replace(",", "")).scaleb(exponent))
     elif _DIGITS_AND_COMMAS.fullmatch(text):
         raise ValueError(f"{name} is {text!r}, with a decimal comma. Export it with LC_ALL=C")
-    return Metric(row["ID"], row["Kernel Name"], name, value, base)
+    return Metric(launch, kernel, name, value, base)
 
 
 def _metrics(rows: list[dict[str, str]]) -> Iterator[Metric]:
     for row in (row for row in rows if row["ID"].isdigit()):
+        launch = row["ID"], row["Kernel Name"]
         if "Metric Name" not in row:
             units = rows[0] if not rows[0]["ID"] else {}
-            names = filter(_FIRST_METRIC.search, row)
-            yield from (_metric(row, name, row[name], units.get(name, "")) for name in names)
+            names = filter(_METRIC_NAME.search, row)
+            yield from (_metric(*launch, name, row[name], units.get(name, "")) for name in names)
         elif row["Metric Name"]:
-            yield _metric(row, row["Metric Name"], row["Metric Value"], row["Metric Unit"])
+            yield _metric(*launch, row["Metric Name"], row["Metric Value"], row["Metric Unit"])
 
 
 def profiler_errors(output: str) -> str:
@@ -89,6 +91,8 @@ def parse(text: str) -> list[Metric]:
 
 def read(path: Path) -> list[Metric]:
     try:
+        if path.suffix == ncu_rep.SUFFIX:
+            return [_metric(*cell) for cell in ncu_rep.cells(path)]
         return parse(path.read_text(encoding="utf-8-sig", errors="replace"))
     except (ValueError, csv.Error) as error:
         raise EccbenchError(f"{path}: {error}.") from None

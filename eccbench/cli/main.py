@@ -149,7 +149,10 @@ app.command()(machine_code.sass)
 
 @app.command("ncu")
 def ncu_(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="From `ncu --csv`.")],
+    file: Annotated[
+        Path,
+        typer.Argument(exists=True, dir_okay=False, help="From `ncu --csv`, or a .ncu-rep report."),
+    ],
     form: FormatOption = Format.table,
 ) -> None:
     """Print the metrics of an Nsight Compute export, in units without prefixes."""
