@@ -5,7 +5,7 @@
 PYTHON ?= python3
 CONFIG ?= quick
 BIN := .venv/bin
-SOURCES = $(shell find mulmod_variants ecops baselines examples tests eccbench/backends -name '*.cuh' -o -name '*.?pp')
+SOURCES = $(shell find mulmod_variants ecops baselines examples microbench tests eccbench/backends -name '*.cu*' -o -name '*.?pp')
 
 .PHONY: figures test lint compile-all
 

@@ -13,9 +13,10 @@ context = Context.from_snakemake(config)
 RULES = PACKAGE / "workflow"
 
 
-# The record of any other job is only a file to read.
+# The record of any other job or experiment is only a file to read.
 wildcard_constraints:
     job="|".join(map(re.escape, context.jobs)) or "none",
+    experiment="|".join(context.experiments) or "none",
 
 
 onstart:

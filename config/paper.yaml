@@ -10,6 +10,7 @@ include:
   - inverse.sm2.*
   - point-*.sm2.*
   - "*-base.sm2.*"
+experiments: [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2]
 batches_per_sm: [2048, 4096, 8192, 16384, 32768, 65536]
 search_at_per_sm: [4096, 32768]
 profile_at_per_sm: 32768

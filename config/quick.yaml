@@ -15,6 +15,8 @@ include:
 operations: []
 curves: []
 variants: []
+# The lab's experiments (docs/lab.md). These are the ones that the issue model needs.
+experiments: [intervals, latencies, banks, fetch]
 
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
 batches_per_sm: [2048, 8192]

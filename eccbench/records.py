@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -19,11 +19,14 @@ BackendName = Literal["cuda", "host"]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class _Model(BaseModel):
+class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Device(_Model):
+_Kind = TypeVar("_Kind", bound=Model)
+
+
+class Device(Model):
     backend: BackendName
     name: str
     target: str
@@ -36,7 +39,7 @@ class Device(_Model):
         return "-".join(re.findall(r"[a-z0-9]+", self.name.lower())).removeprefix("nvidia-")
 
 
-class Provenance(_Model):
+class Provenance(Model):
     time: str
     device: Device
     compiler: str
@@ -46,7 +49,7 @@ class Provenance(_Model):
     configuration: dict[str, Any]
 
 
-class Code(_Model):
+class Code(Model):
     """What the disassembly of the timed kernel holds."""
 
     registers: int
@@ -55,14 +58,18 @@ class Code(_Model):
     opcodes: dict[str, int]
     # What one thread runs for one step of a dependent chain.
     step_opcodes: dict[str, int] | None
+    # Of that step, or else of the text: by opcode, how often it reads each pattern of registers.
+    reads: dict[str, dict[str, int]]
+    # The code that the step, or else the longest loop, runs through.
+    loop_bytes: int
 
 
-class Table(_Model):
+class Table(Model):
     size_bytes: int
     build_seconds: Seconds
 
 
-class Result(_Model):
+class Result(Model):
     """Exists only for launches whose output was right."""
 
     shape: tuple[int, int]
@@ -86,7 +93,7 @@ class Result(_Model):
     code: Code | None
 
 
-class _Entry(_Model):
+class _Entry(Model):
     variant: str
     batch: Annotated[int, Field(ge=1)]
     fingerprint: str
@@ -118,7 +125,7 @@ class Profile(_Entry):
         return self.variant
 
 
-class Piece(_Model):
+class Piece(Model):
     """What one invocation measured."""
 
     provenance: Provenance
@@ -129,7 +136,7 @@ class Piece(_Model):
         return [m.key for m in self.measurements] + [p.key for p in self.profiles]
 
 
-class Record(_Model):
+class Record(Model):
     format: int
     operation: str
     curve: str
@@ -150,15 +157,19 @@ def path_of(folder: Path, device: Device, job: str) -> Path:
     return folder / device.folder / f"{job}{SUFFIX}"
 
 
-def find(folder: Path) -> list[Path]:
+def find(folder: Path, suffix: str = SUFFIX) -> list[Path]:
     """The records at any depth, outside hidden folders."""
     if folder.is_file():
         return [folder]
-    paths = sorted(folder.rglob(f"*{SUFFIX}"))
+    paths = sorted(folder.rglob(f"*{suffix}"))
     return [p for p in paths if not any(part[0] == "." for part in p.relative_to(folder).parts)]
 
 
 def read(path: Path) -> Record:
+    return read_as(Record, path)
+
+
+def read_as(kind: type[_Kind], path: Path) -> _Kind:
     try:
         document = json.loads(path.read_text(encoding="utf-8-sig"))
         version = document.get("format") if isinstance(document, dict) else None
@@ -167,7 +178,7 @@ def read(path: Path) -> Record:
                 f"{path} has result format {version}, and this eccbench reads up to {FORMAT}. "
                 "Upgrade eccbench."
             )
-        return Record.model_validate(document)
+        return kind.model_validate(document)
     except ValueError as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
         raise EccbenchError(

@@ -19,6 +19,7 @@ from pydantic_core import PydanticCustomError
 from eccbench import catalog
 from eccbench.errors import UsageError, explain, unknown
 from eccbench.files import ROOT
+from eccbench.lab_records import Experiment
 from eccbench.plan import Shape
 
 PRESETS = ("quick", "paper")
@@ -66,6 +67,7 @@ class Settings(BaseModel):
     operations: Names
     curves: Names
     variants: Names
+    experiments: Annotated[list[Experiment], BeforeValidator(_as_list), AfterValidator(_distinct)]
     batches_per_sm: Annotated[Counts, Field(min_length=1)]
     search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
     profile_at_per_sm: Count

@@ -3,7 +3,14 @@
 import re
 from dataclasses import dataclass
 
-_LINE = re.compile(r"^\s*/\*([0-9a-f]{4,})\*/\s+(?:@(!?U?P\w)\s+)?([A-Z][\w.]*)\s*(.*?)\s*;", re.M)
+WORD_BYTES = 16
+
+_LINE = re.compile(
+    r"^\s*/\*([0-9a-f]{4,})\*/\s+(?:@(!?U?P\w)\s+)?([A-Z][\w.]*)\s*(.*?)\s*;"
+    r"\s*/\* 0x(\w{16}) \*/\s*/\* 0x(\w{16}) \*/",
+    re.MULTILINE,
+)
+_SEPARATOR = re.compile(r",\s*|\s+")
 
 
 @dataclass(frozen=True)
@@ -13,6 +20,12 @@ class Instruction:
     # With its modifiers, such as IMAD.WIDE.U32.X.
     opcode: str
     operands: tuple[str, ...]
+    # Its 128 bits.
+    word: int = 0
+
+    def __str__(self) -> str:
+        guard = self.guard and f"@{self.guard} "
+        return f"{guard}{self.opcode} {', '.join(self.operands)}".strip()
 
     @property
     def name(self) -> str:
@@ -52,8 +65,10 @@ class Instruction:
 def parse(listing: str) -> list[Instruction]:
     """Without the padding that follows a kernel's end."""
     code = [
-        Instruction(int(at, 16), guard, opcode, tuple(filter(None, re.split(r",\s*|\s+", rest))))
-        for at, guard, opcode, rest in _LINE.findall(listing)
+        Instruction(
+            int(at, 16), guard, opcode, (*filter(None, _SEPARATOR.split(rest)),), int(hi + lo, 16)
+        )
+        for at, guard, opcode, rest, lo, hi in _LINE.findall(listing)
     ]
     while code and (code[-1].opcode == "NOP" or code[-1].target == code[-1].address):
         code.pop()

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from eccbench.build import toolkit
 from eccbench.errors import EccbenchError
-from eccbench.microbench.instructions import Instruction, parse
+from eccbench.microbench.instructions import WORD_BYTES, Instruction, parse
+from eccbench.microbench.register_reads import count_reads
 from eccbench.microbench.trace import UNCOUNTED_LOOP, executed
 from eccbench.records import Code
 
@@ -17,19 +19,19 @@ _USAGE = r"Function {}:\s+REG:(\d+) STACK:(\d+) SHARED:(\d+)"
 _PARAMETERS = {70: 0x160, 90: 0x210, 100: 0x380}
 
 
-def _count(code: Iterable[Instruction]) -> Counter[str]:
-    return Counter(instruction.opcode for instruction in code)
+def _count(code: Iterable[Instruction]) -> dict[str, int]:
+    return dict(Counter(instruction.opcode for instruction in code).most_common())
 
 
-def one_step(code: Sequence[Instruction], architecture: int) -> dict[str, int] | None:
+def one_step(code: Sequence[Instruction], architecture: int) -> list[Instruction] | None:
     """What a dependent chain runs for one step more. None if a loop cannot be followed.
 
     The chain's parameters start with the number of rows and the number of steps.
     """
     steps_at = 4 + _PARAMETERS[max(first for first in _PARAMETERS if first <= architecture)]
-    two, three = (_count(executed(code, {steps_at: steps})) for steps in (2, 3))
+    two, three = (Counter(executed(code, {steps_at: steps})) for steps in (2, 3))
     step = three - two
-    return None if not step or UNCOUNTED_LOOP.opcode in step else dict(step.most_common())
+    return None if not step or UNCOUNTED_LOOP in step else [*step.elements()]
 
 
 def _cuobjdump(*arguments: str | Path) -> str:
@@ -40,23 +42,42 @@ def _cuobjdump(*arguments: str | Path) -> str:
     return done.stdout
 
 
-@cache
 def listing(cubin: Path, kernel: str) -> str:
+    return _listing(cubin, kernel, hash(cubin.read_bytes()))
+
+
+@lru_cache
+def _listing(cubin: Path, kernel: str, _content: int) -> str:
     return _cuobjdump("-sass", "-fun", kernel, cubin)
+
+
+class Usage(NamedTuple):
+    registers: int
+    stack_bytes: int
+    shared_bytes: int
+
+
+def usage(cubin: Path, kernel: str) -> Usage:
+    if found := re.search(_USAGE.format(kernel), _cuobjdump("-res-usage", cubin)):
+        return Usage._make(map(int, found.groups()))
+    raise EccbenchError(f"cuobjdump shows no kernel {kernel} in {cubin}.")
+
+
+def _loop_bytes(code: Sequence[Instruction]) -> int:
+    """The span of the longest backward branch."""
+    spans = (i.address + WORD_BYTES - i.target for i in code if i.name == "BRA" and i.target)
+    return max([0, *spans])
 
 
 @cache
 def summarise(cubin: Path, kernel: str, *, chained: bool) -> Code:
-    text = listing(cubin, kernel)
-    code, architecture = parse(text), re.search(r"code for sm_(\d+)", text)
-    usage = re.search(_USAGE.format(kernel), _cuobjdump("-res-usage", cubin))
-    if not code or not usage or not architecture:
-        raise EccbenchError(f"cuobjdump shows no kernel {kernel} in {cubin}.")
-    registers, stack, shared = map(int, usage.groups())
+    used, text = usage(cubin, kernel), listing(cubin, kernel)
+    code, architecture = parse(text), int(re.findall(r"code for sm_(\d+)", text)[0])
+    step = one_step(code, architecture) if chained else None
     return Code(
-        registers=registers,
-        stack_bytes=stack,
-        shared_bytes=shared,
-        opcodes=dict(_count(code).most_common()),
-        step_opcodes=one_step(code, int(architecture[1])) if chained else None,
+        **used._asdict(),
+        opcodes=_count(code),
+        step_opcodes=_count(step) if step else None,
+        reads=count_reads(code, step or code),
+        loop_bytes=WORD_BYTES * len({*step}) if step else _loop_bytes(code),
     )

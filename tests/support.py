@@ -24,6 +24,7 @@ TINY = {
     "max_samples": 2,
     "checked_rows": 4,
     "profile": False,
+    "experiments": [],
     "architectures": ["sm_90"],
 }
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}

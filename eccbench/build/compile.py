@@ -102,6 +102,12 @@ def build(unit: Unit, target: str, shape: Shape) -> Path:
     return _cached("g++", linked, source, ".so")
 
 
+def build_alone(text: str, architecture: str) -> Path:
+    """The cubin of CUDA text that includes nothing."""
+    flags = (*NVCC_FLAGS, "-cubin", f"-arch={architecture}")
+    return _cached("nvcc", flags, _Source({MAIN: text}, MAIN, [], [text]), ".cubin")
+
+
 def build_all(
     builds: Iterable[tuple[Plan, Shape]], target: str, threads: int | None = None
 ) -> list[KernelError | None]:

@@ -60,11 +60,14 @@ class Unit:
             return digest([error])
         grids = [str(launch.grid) for launch in self.plan.launches]
         data = [value.hex() for value in constants(self.plan).values()]
-        return digest([*map(_code, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)])
+        return digest(
+            [*map(code_of, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)]
+        )
 
 
 @cache
-def _code(text: str) -> str:
+def code_of(text: str) -> str:
+    """Without comments and spacing."""
     return " ".join(_STRING_OR_COMMENT.sub(r"\1", text).split())
 
 

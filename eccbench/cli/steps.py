@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from eccbench import catalog, records
+from eccbench import catalog, lab_records, records
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
+from eccbench.cli import lab
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED, RECORDED_OUTSIDE, write_text
@@ -92,6 +93,12 @@ def profile(settings: SettingsOption) -> None:
 
 
 @app.command()
+def experiment(settings: SettingsOption, name: str) -> None:
+    chosen = resolve(json.loads(settings) | {"experiments": name})
+    lab.run_and_print(chosen.experiments, chosen)
+
+
+@app.command()
 def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
     (job,) = _jobs(settings)
     launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
@@ -118,6 +125,9 @@ def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> No
     for path in disassemblies or []:
         built = DISASSEMBLIES.validate_json(path.read_bytes())
         failures |= {entry.name: entry.error for entry in built if entry.error}
-    for job in _jobs(settings):
+    context = _context(settings)
+    for job in context.jobs.values():
         failures |= recording.failures(job)
+    for name in context.experiments:
+        failures |= lab_records.read(Path(context.lab_record(name))).failures
     raise_failures(failures, " Change its source, or remove its record, to have it measured again.")

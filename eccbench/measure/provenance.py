@@ -4,14 +4,14 @@ import os
 import shutil
 import subprocess
 from datetime import UTC, datetime
+from typing import Any
 
 from eccbench import __version__
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.catalog import SOURCE_FOLDERS
 from eccbench.files import ROOT
-from eccbench.measure.job import Job
-from eccbench.records import Provenance
+from eccbench.records import Device, Provenance
 
 
 def _git(*arguments: str) -> str:
@@ -27,12 +27,12 @@ def _commit() -> str | None:
     return f"{head}{'-dirty' if dirty else ''}" if head else None
 
 
-def provenance(job: Job) -> Provenance:
+def provenance(device: Device, configuration: dict[str, Any]) -> Provenance:
     return Provenance(
         time=datetime.now(UTC).isoformat(timespec="seconds"),
-        device=job.device,
-        compiler=toolkit.version(compiler(job.device.target)),
+        device=device,
+        compiler=toolkit.version(compiler(device.target)),
         eccbench=__version__,
         commit=os.environ.get("ECCBENCH_COMMIT") or _commit(),
-        configuration=job.settings.model_dump(mode="json", exclude={"results", "plugins"}),
+        configuration=configuration,
     )

@@ -7,7 +7,12 @@ from eccbench.measure.profile import WrongOutputError, profile
 from eccbench.measure.provenance import provenance
 from eccbench.measure.supervisor import failed, measure
 from eccbench.plan import Shape
-from eccbench.records import Measurement, Piece, Profile
+from eccbench.records import Measurement, Piece, Profile, Provenance
+
+
+def _provenance(job: Job) -> Provenance:
+    own_paths = {"results", "plugins"}
+    return provenance(job.device, job.settings.model_dump(mode="json", exclude=own_paths))
 
 
 def _store(job: Job, piece: Piece) -> Piece:
@@ -21,7 +26,7 @@ def record_measurements(job: Job) -> Piece:
     if job.record.exists():
         records.read(job.record)
     measurements = [measurement for part in job.parts for measurement in measure(part)]
-    return _store(job, Piece(provenance=provenance(job), measurements=measurements))
+    return _store(job, Piece(provenance=_provenance(job), measurements=measurements))
 
 
 def stored(job: Job) -> list[Measurement]:
@@ -45,9 +50,9 @@ def record_profiles(job: Job) -> list[Profile]:
         profiles = profile(Job.of(verified, job.device, job.settings), rows, shapes)
     except WrongOutputError as wrong:
         measurements = failed(job, wrong.variant, wrong.cause)
-        _store(job, Piece(provenance=provenance(job), measurements=measurements))
+        _store(job, Piece(provenance=_provenance(job), measurements=measurements))
         return record_profiles(job)
-    _store(job, Piece(provenance=provenance(job), profiles=profiles))
+    _store(job, Piece(provenance=_provenance(job), profiles=profiles))
     return profiles
 
 

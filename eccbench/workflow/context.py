@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eccbench import backends, catalog, records
+from eccbench import backends, catalog, lab_records, records
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
 from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT
+from eccbench.lab_records import Experiment
 from eccbench.measure.job import Job, jobs_of
+from eccbench.microbench import lab
 from eccbench.plan import plan_of
 from eccbench.records import Device
 from eccbench.selfcall import module_command
@@ -90,6 +92,13 @@ class Context:
     def record(self, job: str) -> str:
         return str(Path(self.settings.results, self.device_folder, job + records.SUFFIX))
 
+    @property
+    def experiments(self) -> list[Experiment]:
+        return self.settings.experiments if self.on_gpu else []
+
+    def lab_record(self, experiment: str) -> str:
+        return str(Path(self.settings.results, self.device_folder, experiment + lab_records.SUFFIX))
+
     def stamp(self, step: str, job: str) -> str:
         return f"{WORK}/{self.device_folder}/{job}.{step}"
 
@@ -106,6 +115,11 @@ class Context:
     def job_version(self, name: str) -> str:
         job = self.jobs[name]
         return f"{_fingerprints(job.benchmarks)} {toolkit.version(compiler(job.device.target))}"
+
+    def experiment_version(self, experiment: Experiment) -> str:
+        assert self.device
+        target = self.device.target
+        return lab.fingerprint(experiment, target, lab.needs_compiler(target))
 
     @property
     def multiplications_version(self) -> str:
@@ -134,9 +148,10 @@ class Context:
 
     @property
     def planned(self) -> list[str]:
-        """The records of the jobs, and the stamps of their profiles."""
+        """The records of the jobs and experiments, and the stamps of the profiles."""
         profiled = self.jobs if self.on_gpu and self.settings.profile else ()
-        return [*map(self.record, self.jobs), *(self.stamp("profiled", job) for job in profiled)]
+        stamps = [self.stamp("profiled", job) for job in profiled]
+        return [*map(self.record, self.jobs), *map(self.lab_record, self.experiments), *stamps]
 
     @property
     def evidence(self) -> list[str]:
@@ -144,7 +159,10 @@ class Context:
         own = Path(self.settings.results)
         folders = [own] if own.resolve() == RECORDED else [own, RECORDED]
         existing = [
-            path for folder in (*folders, RECORDED_OUTSIDE) for path in records.find(folder)
+            path
+            for folder in (*folders, RECORDED_OUTSIDE)
+            for suffix in (records.SUFFIX, lab_records.SUFFIX)
+            for path in records.find(folder, suffix)
         ]
         existing += [*(ROOT / "baselines").glob("*.csv"), *(PACKAGE / "analysis").glob("*.py")]
         return sorted({*map(str, existing), *self.planned, *self.disassemblies})

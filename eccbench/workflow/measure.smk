@@ -43,3 +43,23 @@ rule profile:
         "Profiling {wildcards.job}"
     shell:
         "{params.step} profile --settings {params.settings:q} 2>&1 | tee {log:q}"
+
+
+rule experiment:
+    output:
+        update(context.lab_record("{experiment}")),
+    log:
+        context.log("experiment.{experiment}"),
+    conda:
+        "toolkit.yaml"
+    resources:
+        device=1,
+    params:
+        step=context.command,
+        settings=context.settings.model_dump_json(include={"seed", "results"}),
+        code=lambda wildcards: context.experiment_version(wildcards.experiment),
+    message:
+        "Running the experiment {wildcards.experiment}"
+    shell:
+        "{params.step} experiment --settings {params.settings:q} {wildcards.experiment} "
+        "> {log:q} 2>&1 || (cat {log:q}; false)"

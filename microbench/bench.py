@@ -1,0 +1,170 @@
+"""Builds sequences, runs them on every multiprocessor, checks their registers and counts cycles."""
+
+import multiprocessing
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from eccbench.backends.base import Backend, Memory, Timing
+from eccbench.errors import EccbenchError
+from eccbench.lab_records import Cycles, Label, Point
+from eccbench.limbs import Column
+from eccbench.microbench import compiled, emulator, isa, rewriter, sources
+from eccbench.microbench.emulator import LANES
+from eccbench.microbench.isa import Statement
+from eccbench.program import POISON
+
+SCHEDULERS, MOST_WARPS = 4, 8
+
+# In the timed pass of one warp. The clock's own cost is then below 1%.
+_INSTRUCTIONS, _FEWEST_TRIPS = 3840, 2
+
+
+@dataclass(frozen=True)
+class Trial:
+    labels: Mapping[str, Label]
+    body: Sequence[Statement]
+    # Cycles are given for this many instructions.
+    group: int = 1
+    # On each scheduler.
+    warps: Sequence[int] = (1, 4)
+
+    @property
+    def trips(self) -> int:
+        return max(_FEWEST_TRIPS, _INSTRUCTIONS // len(self.body))
+
+
+class Image(NamedTuple):
+    cubin: Path
+    initial: Column
+    expected: Column
+
+
+def prepare(trial: Trial, cubin: Path, target: str, seed: int, by_compiler: bool = False) -> Image:
+    """Needs no GPU."""
+    (compiled if by_compiler else rewriter).write(cubin, trial.body, target)
+    initial = emulator.initial_state(trial.body, seed)
+    trips = sources.PASSES * trial.trips
+    return Image(cubin, initial, emulator.final_state(trial.body, initial, trips))
+
+
+class Buffer:
+    """Rows of words on the device, with their copy on the host."""
+
+    def __init__(self, backend: Backend, rows: int, words: int) -> None:
+        self._backend = backend
+        self._host, self._memory = backend.staging(rows, words), backend.allocate(4 * rows * words)
+        self.address = self._memory.address
+
+    def part(self, rows: int) -> Memory:
+        return Memory(self.address, self._host[:rows].nbytes)
+
+    def put(self, values: Column) -> None:
+        self._host[:] = values
+        self._backend.upload(self._memory, self._host)
+        self._backend.wait()
+
+    def get(self, rows: int) -> Column:
+        self._backend.download(self._host, self.part(rows))
+        self._backend.wait()
+        return self._host[:rows]
+
+
+def block_cycles(laps: Column, blocks: int) -> list[int]:
+    """From a block's first start to its last stop. Blocks that shared an SM are left out."""
+    start, stop, multiprocessor = laps.reshape(blocks, -1, 3).transpose(2, 0, 1)
+    # The clock has 32 bits, and wraps.
+    begun, ended = ((time - start[:, :1]).view(np.int32) for time in (start, stop))
+    _, group, sizes = np.unique(multiprocessor[:, 0], return_inverse=True, return_counts=True)
+    cycles = (ended.max(axis=1) - begun.min(axis=1))[sizes[group] == 1]
+    if not cycles.size:
+        raise EccbenchError("No block had a multiprocessor to itself. Is the GPU shared?")
+    return [*map(int, cycles)]
+
+
+class Outcome(NamedTuple):
+    # Of one scheduler, for one group of one warp.
+    cycles: Cycles
+    wrong_registers: list[int]
+
+
+@dataclass
+class Bench:
+    backend: Backend
+    seed: int
+    by_compiler: bool
+    folder: Path
+    pool: ProcessPoolExecutor
+    timings: list[Timing]
+
+    @property
+    def target(self) -> str:
+        return self.backend.device.target
+
+    @cached_property
+    def _buffers(self) -> tuple[Buffer, Buffer, Buffer]:
+        warps = self.backend.device.multiprocessors * SCHEDULERS * MOST_WARPS
+        words = len(isa.REGISTERS)
+        sizes = (LANES, words), (warps * LANES, words), (warps, 3)
+        initial, final, laps = (Buffer(self.backend, *size) for size in sizes)
+        return initial, final, laps
+
+    def images(self, trials: Sequence[Trial]) -> list[Image | EccbenchError]:
+        """All are ready before the first launch, so that nothing competes with a measurement."""
+        own = partial(prepare, target=self.target, seed=self.seed, by_compiler=self.by_compiler)
+        cubins = (self.folder / f"{index}.cubin" for index in range(len(trials)))
+        futures = [self.pool.submit(own, *pair) for pair in zip(trials, cubins, strict=True)]
+        errors = (future.exception() for future in futures)
+        return [
+            error if self.by_compiler and isinstance(error, EccbenchError) else future.result()
+            for future, error in zip(futures, errors, strict=True)
+        ]
+
+    def launch(self, trial: Trial, image: Image, warps: int) -> Outcome:
+        (initial, final, laps), blocks = self._buffers, self.backend.device.multiprocessors
+        threads = warps * SCHEDULERS * LANES
+        module = self.backend.load(image.cubin, {})
+        initial.put(image.initial)
+        self.backend.fill(final.part(blocks * threads), POISON)
+        arguments = [trial.trips, initial.address, final.address, laps.address]
+        self.timings.append(
+            self.backend.time(lambda: module.launch(sources.KERNEL, blocks, threads, arguments))
+        )
+        differs = final.get(blocks * threads).reshape(-1, *image.expected.shape) != image.expected
+        wrong = np.flatnonzero(differs.any(axis=0).any(axis=0)) + isa.REGISTERS.start
+        groups = warps * trial.trips * len(trial.body) / trial.group
+        cycles = block_cycles(laps.get(blocks * threads // LANES), blocks)
+        return Outcome(Cycles.of([count / groups for count in cycles]), [*map(int, wrong)])
+
+    def point(self, trial: Trial, image: Image | EccbenchError, warps: int) -> Point:
+        labels = {**trial.labels, "warps": warps}
+        if isinstance(image, EccbenchError):
+            return Point(labels=labels, skipped=str(image))
+        cycles, wrong = self.launch(trial, image, warps)
+        if wrong:
+            return Point(
+                labels=labels, error=f"wrong values in {', '.join(f'R{r}' for r in wrong)}"
+            )
+        return Point(labels=labels, cycles=cycles)
+
+    def run(self, trials: Sequence[Trial]) -> list[Point]:
+        pairs = zip(trials, self.images(trials), strict=True)
+        return [self.point(trial, image, warps) for trial, image in pairs for warps in trial.warps]
+
+
+@contextmanager
+def opened(backend: Backend, seed: int, *, by_compiler: bool = False) -> Iterator[Bench]:
+    spawn = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(len(os.sched_getaffinity(0)), spawn) as pool,
+    ):
+        yield Bench(backend, seed, by_compiler, Path(folder), pool, [])

@@ -1,0 +1,98 @@
+"""Runs experiments on the GPU, and writes a record for each."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from statistics import median_low
+
+from eccbench import lab_records, records
+from eccbench.backends import exclusive, open_backend
+from eccbench.build.unit import code_of, digest
+from eccbench.errors import EccbenchError
+from eccbench.lab_records import Cycles, Experiment, LabRecord, Point
+from eccbench.measure.provenance import provenance
+from eccbench.microbench import bench, isa, l2, patterns, sources
+from eccbench.microbench.bench import Bench, Image, Trial
+from eccbench.microbench.experiments import NEED_REWRITER, TRIALS, Writer
+from eccbench.microbench.patterns import KINDS
+from eccbench.settings import Settings
+
+
+def _latency(table: Bench, probe: Trial, image: Image) -> int | None:
+    """The smallest stall count that gives the right value in every warp, as all larger ones do."""
+    wrong = {number & ~1 for number in table.launch(probe, image, 1).wrong_registers}
+    stalls = range(1, isa.MOST_STALL + 1)
+    least = 1 + max((s for s in stalls if patterns.probed_register(s) in wrong), default=0)
+    return least if least in stalls else None
+
+
+def _latencies(table: Bench, writer: Writer, probes: list[Trial]) -> Iterator[Point]:
+    stalls: dict[object, int | None] = {}
+    for probe, image in zip(probes, table.images(probes), strict=True):
+        assert isinstance(image, Image)
+        stall = stalls[probe.labels["instruction"]] = _latency(table, probe, image)
+        labels = {**probe.labels, "warps": 1}
+        if stall:
+            yield Point(labels=labels, cycles=Cycles.of([stall]))
+        else:
+            yield Point(labels=labels, error="wrong values at every stall count")
+    chained = [name for name in KINDS if stalls.get(name, True)]
+    yield from table.run([writer.dependent(name, stalls.get(name)) for name in chained])
+
+
+def _points(table: Bench, experiment: Experiment) -> list[Point]:
+    writer = Writer(table.target, table.by_compiler)
+    if table.by_compiler and experiment in NEED_REWRITER:
+        return [Point(labels={}, skipped="it needs exact sequences, and these are compiler-built")]
+    if experiment == "l2":
+        return [*l2.l2(table)]
+    trials = [*TRIALS[experiment](writer)]
+    return [*_latencies(table, writer, trials)] if experiment == "latencies" else table.run(trials)
+
+
+@cache
+def fingerprint(experiment: Experiment, target: str, by_compiler: bool) -> str:
+    """Changes with the instructions that run, and with the kernel around them."""
+    kernel = "l2.cu" if experiment == "l2" else "compiled.cu" if by_compiler else "skeleton.cu"
+    parts = [code_of(sources.text(kernel))]
+    for trial in TRIALS[experiment](Writer(target, by_compiler)):
+        words = [statement.word for statement in trial.body[: patterns.PERIOD * trial.group]]
+        parts.append(str([trial.labels, [*trial.warps], len(trial.body), trial.trips, words]))
+    return digest(parts)
+
+
+def needs_compiler(target: str) -> bool:
+    return isa.number_of(target) not in isa.REWRITABLE
+
+
+def run(
+    experiments: Iterable[Experiment], settings: Settings, *, by_compiler: bool = False
+) -> Iterator[tuple[Path, LabRecord]]:
+    """Yields each record once it is stored."""
+    with exclusive("cuda"):
+        backend = open_backend("cuda")
+        device = backend.device
+        by_compiler |= needs_compiler(device.target)
+        with bench.opened(backend, settings.seed, by_compiler=by_compiler) as table:
+            for experiment in experiments:
+                table.timings.clear()
+                try:
+                    points = _points(table, experiment)
+                except EccbenchError as error:
+                    raise EccbenchError(f"The experiment {experiment} stopped: {error}") from None
+                clocks = [timing.sm_clock_mhz for timing in table.timings if timing.sm_clock_mhz]
+                record = LabRecord(
+                    format=records.FORMAT,
+                    experiment=experiment,
+                    provenance=provenance(device, {"seed": settings.seed}),
+                    fingerprint=fingerprint(experiment, device.target, by_compiler),
+                    built_by="compiler" if by_compiler or experiment == "l2" else "rewriter",
+                    sm_clock_mhz=median_low(clocks) if clocks else None,
+                    throttled_by=sorted(
+                        {c for timing in table.timings for c in timing.throttled_by}
+                    ),
+                    points=points,
+                )
+                path = lab_records.path_of(Path(settings.results), device, experiment)
+                lab_records.write(path, record)
+                yield path, record

@@ -1,0 +1,25 @@
+// Times a warp's work in cycles of its multiprocessor's clock. sources.py puts this file in front
+// of each kernel of the lab.
+
+using u32 = unsigned;
+
+struct Lap {
+  u32 start, stop, multiprocessor;
+};
+
+__device__ __forceinline__ u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+// Does the work COUNT times, and keeps each warp's last lap. An earlier pass warms the caches.
+template <int COUNT, class Work>
+__device__ __forceinline__ void timed(Lap* laps, Work work) {
+  Lap lap;
+#pragma unroll 1
+  for (int pass = 0; pass < COUNT; pass++) {
+    __syncthreads();
+    lap.start = clock();
+    work();
+    lap.stop = clock();
+  }
+  asm("mov.u32 %0, %%smid;" : "=r"(lap.multiprocessor));
+  laps[thread_index() / 32] = lap;
+}
