@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eccbench.backends import exclusive
 from eccbench.backends.base import Backend, Memory, Timing
 from eccbench.errors import EccbenchError
 from eccbench.lab_records import Cycles, Label, Point
@@ -79,12 +80,12 @@ class Buffer:
 
 
 def block_cycles(laps: Column, blocks: int) -> list[int]:
-    """From a block's first start to its last stop. Blocks that shared an SM are left out."""
-    start, stop, multiprocessor = laps.reshape(blocks, -1, 3).transpose(2, 0, 1)
+    """From a block's last arrival to its last stop. Blocks that shared an SM are left out."""
+    arrival, stop, multiprocessor = laps.reshape(blocks, -1, 3).transpose(2, 0, 1)
     # The clock has 32 bits, and wraps.
-    begun, ended = ((time - start[:, :1]).view(np.int32) for time in (start, stop))
+    begun, ended = ((time - arrival[:, :1]).view(np.int32) for time in (arrival, stop))
     _, group, sizes = np.unique(multiprocessor[:, 0], return_inverse=True, return_counts=True)
-    cycles = (ended.max(axis=1) - begun.min(axis=1))[sizes[group] == 1]
+    cycles = (ended.max(axis=1) - begun.max(axis=1))[sizes[group] == 1]
     if not cycles.size:
         raise EccbenchError("No block had a multiprocessor to itself. Is the GPU shared?")
     return [*map(int, cycles)]
@@ -109,6 +110,10 @@ class Bench:
     def target(self) -> str:
         return self.backend.device.target
 
+    def alone(self) -> AbstractContextManager[None]:
+        """For the launches. The GPU is not held while images are prepared."""
+        return exclusive(self.backend.device.backend)
+
     @cached_property
     def _buffers(self) -> tuple[Buffer, Buffer, Buffer]:
         warps = self.backend.device.multiprocessors * SCHEDULERS * MOST_WARPS
@@ -118,7 +123,7 @@ class Bench:
         return initial, final, laps
 
     def images(self, trials: Sequence[Trial]) -> list[Image | EccbenchError]:
-        """All are ready before the first launch, so that nothing competes with a measurement."""
+        """An error stands for a sequence that nvcc did not build as it was asked to."""
         own = partial(prepare, target=self.target, seed=self.seed, by_compiler=self.by_compiler)
         cubins = (self.folder / f"{index}.cubin" for index in range(len(trials)))
         futures = [self.pool.submit(own, *pair) for pair in zip(trials, cubins, strict=True)]
@@ -157,7 +162,10 @@ class Bench:
 
     def run(self, trials: Sequence[Trial]) -> list[Point]:
         pairs = zip(trials, self.images(trials), strict=True)
-        return [self.point(trial, image, warps) for trial, image in pairs for warps in trial.warps]
+        with self.alone():
+            return [
+                self.point(trial, image, warps) for trial, image in pairs for warps in trial.warps
+            ]
 
 
 @contextmanager

@@ -22,7 +22,7 @@ _ALONE = {
     **dict.fromkeys(("IMAD", "IADD3", "FFMA"), _NARROW_READS),
     "DFMA": ("EEd", "Eed", "eed", "eee"),
 }
-_ADDITION_READS = ("---", "d--", "eo-", "ee-", "eee")
+_ADDITION_READS = ("---", "e--", "o--", "eo-", "ee-", "eoe")
 
 _LOOP_KIB = (1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 160, 192, 256)
 

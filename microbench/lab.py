@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median_low
 
 from eccbench import lab_records, records
-from eccbench.backends import exclusive, open_backend
+from eccbench.backends import open_backend
 from eccbench.build.unit import code_of, digest
 from eccbench.errors import EccbenchError
 from eccbench.lab_records import Cycles, Experiment, LabRecord, Point
@@ -20,7 +20,8 @@ from eccbench.settings import Settings
 
 def _latency(table: Bench, probe: Trial, image: Image) -> int | None:
     """The smallest stall count that gives the right value in every warp, as all larger ones do."""
-    wrong = {number & ~1 for number in table.launch(probe, image, 1).wrong_registers}
+    with table.alone():
+        wrong = {number & ~1 for number in table.launch(probe, image, 1).wrong_registers}
     stalls = range(1, isa.MOST_STALL + 1)
     least = 1 + max((s for s in stalls if patterns.probed_register(s) in wrong), default=0)
     return least if least in stalls else None
@@ -45,7 +46,8 @@ def _points(table: Bench, experiment: Experiment) -> list[Point]:
     if table.by_compiler and experiment in NEED_REWRITER:
         return [Point(labels={}, skipped="it needs exact sequences, and these are compiler-built")]
     if experiment == "l2":
-        return [*l2.l2(table)]
+        with table.alone():
+            return [*l2.l2(table)]
     trials = [*TRIALS[experiment](writer)]
     return [*_latencies(table, writer, trials)] if experiment == "latencies" else table.run(trials)
 
@@ -65,34 +67,35 @@ def needs_compiler(target: str) -> bool:
     return isa.number_of(target) not in isa.REWRITABLE
 
 
+def _record(table: Bench, experiment: Experiment) -> LabRecord:
+    table.timings.clear()
+    try:
+        points = _points(table, experiment)
+    except EccbenchError as error:
+        raise EccbenchError(f"The experiment {experiment} stopped: {error}") from None
+    clocks = [timing.sm_clock_mhz for timing in table.timings if timing.sm_clock_mhz]
+    return LabRecord(
+        format=records.FORMAT,
+        experiment=experiment,
+        provenance=provenance(table.backend.device, {"seed": table.seed}),
+        fingerprint=fingerprint(experiment, table.target, table.by_compiler),
+        built_by="compiler" if table.by_compiler or experiment == "l2" else "rewriter",
+        sm_clock_mhz=median_low(clocks) if clocks else None,
+        throttled_by=sorted({cause for timing in table.timings for cause in timing.throttled_by}),
+        points=points,
+    )
+
+
 def run(
     experiments: Iterable[Experiment], settings: Settings, *, by_compiler: bool = False
 ) -> Iterator[tuple[Path, LabRecord]]:
     """Yields each record once it is stored."""
-    with exclusive("cuda"):
-        backend = open_backend("cuda")
-        device = backend.device
-        by_compiler |= needs_compiler(device.target)
-        with bench.opened(backend, settings.seed, by_compiler=by_compiler) as table:
-            for experiment in experiments:
-                table.timings.clear()
-                try:
-                    points = _points(table, experiment)
-                except EccbenchError as error:
-                    raise EccbenchError(f"The experiment {experiment} stopped: {error}") from None
-                clocks = [timing.sm_clock_mhz for timing in table.timings if timing.sm_clock_mhz]
-                record = LabRecord(
-                    format=records.FORMAT,
-                    experiment=experiment,
-                    provenance=provenance(device, {"seed": settings.seed}),
-                    fingerprint=fingerprint(experiment, device.target, by_compiler),
-                    built_by="compiler" if by_compiler or experiment == "l2" else "rewriter",
-                    sm_clock_mhz=median_low(clocks) if clocks else None,
-                    throttled_by=sorted(
-                        {c for timing in table.timings for c in timing.throttled_by}
-                    ),
-                    points=points,
-                )
-                path = lab_records.path_of(Path(settings.results), device, experiment)
-                lab_records.write(path, record)
-                yield path, record
+    backend = open_backend("cuda")
+    by_compiler |= needs_compiler(backend.device.target)
+    with bench.opened(backend, settings.seed, by_compiler=by_compiler) as table:
+        for experiment in experiments:
+            path = lab_records.path_of(Path(settings.results), backend.device, experiment)
+            # A folder that cannot be written should not cost a measurement.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lab_records.write(path, record := _record(table, experiment))
+            yield path, record

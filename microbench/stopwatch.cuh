@@ -3,8 +3,10 @@
 
 using u32 = unsigned;
 
+// A block's work starts when its last warp arrives at the barrier. A clock that is read after the
+// barrier would not say when that was: from sm_80 on, a warp runs on a little before it waits.
 struct Lap {
-  u32 start, stop, multiprocessor;
+  u32 arrival, stop, multiprocessor;
 };
 
 __device__ __forceinline__ u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -15,8 +17,8 @@ __device__ __forceinline__ void timed(Lap* laps, Work work) {
   Lap lap;
 #pragma unroll 1
   for (int pass = 0; pass < COUNT; pass++) {
+    lap.arrival = clock();
     __syncthreads();
-    lap.start = clock();
     work();
     lap.stop = clock();
   }

@@ -13,8 +13,7 @@ DATA = Path(__file__).parent / "data"
 
 @pytest.fixture
 def report():
-    path = DATA / "small.ncu-rep"
-    return path if path.exists() else pytest.skip(f"{path.name} is missing")
+    return DATA / "small.ncu-rep"
 
 
 def by_name(path):

@@ -98,7 +98,7 @@ def sequence(
             print("\n".join(f"{assembler.text_of(i.word)} {i} ;" for i in found))
             return
         _gpu_target()
-        with backends.exclusive("cuda"), bench.opened(backends.open_backend("cuda"), seed) as table:
+        with bench.opened(backends.open_backend("cuda"), seed) as table, table.alone():
             points = [table.point(trial, image, count) for count in trial.warps]
     if error_text := next((point.error for point in points if point.error), None):
         raise EccbenchError(

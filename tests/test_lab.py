@@ -1,0 +1,91 @@
+"""The experiments, the counting of cycles, and the lab's records."""
+
+import numpy as np
+import pytest
+from support import NO_GPU
+
+from eccbench import lab_records
+from eccbench.errors import EccbenchError
+from eccbench.microbench import assembler, bench, compiled, emulator, isa, patterns, rewriter
+from eccbench.microbench.experiments import TRIALS, Writer
+from eccbench.microbench.instructions import Instruction
+from eccbench.microbench.patterns import KINDS
+from eccbench.microbench.register_reads import busiest_bank, count_reads
+
+
+@pytest.mark.parametrize("target", ["sm_86", "sm_90"])
+def test_every_trial_passes_the_assembler_and_comes_back_from_the_disassembler(tmp_path, target):
+    """All their different instructions, in one image."""
+    writer = Writer(target, by_compiler=False)
+    trials = [trial for make in TRIALS.values() for trial in make(writer)]
+    trials.append(writer.dependent("SHFL", None))
+    body = [*dict.fromkeys(statement for trial in trials for statement in trial.body[:96])]
+    assert len(rewriter.write(tmp_path / "all.cubin", body, target)) == len(body) > 500
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_latency_probe_would_see_a_result_that_came_late(kind):
+    """Without its producer, a consumer reads what a too early one would."""
+    body = patterns.latency_probe(kind.dependent, "sm_90")
+    state = emulator.initial_state(body, 1)
+    late = [s for s in body if s.control.stall != 3]
+    differs = (emulator.final_state(body, state, 2) != emulator.final_state(late, state, 2)).any(0)
+    wrong = {int(index) + isa.REGISTERS.start & ~1 for index in np.flatnonzero(differs)}
+    assert wrong == {patterns.probed_register(3)}
+
+
+@pytest.mark.parametrize("name", ["IMAD.WIDE.X", "IADD3.X", "DFMA"])
+def test_where_cubins_are_not_rewritten_nvcc_builds_the_opcodes_asked_for(tmp_path, name):
+    body = compiled.body([KINDS[name].independent], dependent=False)
+    loop = compiled.write(tmp_path / "image.cubin", body, "sm_120")
+    assert sum(name[:4] in instruction.opcode for instruction in loop) >= len(body)
+
+
+def test_a_sequence_that_nvcc_changes_is_refused(tmp_path):
+    invariant = assembler.parse("IMAD R16, R17, R18, R19\nFFMA R20, R21, R22, R20", "sm_90") * 20
+    with pytest.raises(EccbenchError, match="nvcc made it into 20 FFMA"):
+        compiled.write(tmp_path / "image.cubin", invariant, "sm_120")
+
+
+def test_a_block_is_timed_from_its_last_arrival_across_a_wrapping_clock():
+    laps = [
+        [(2**32 - 900, 50, 0), (2**32 - 10, 90, 0)],
+        [(5, 1005, 1), (1, 705, 1)],
+        *[[(0, 7, 2), (0, 7, 2)]] * 2,
+    ]
+    assert bench.block_cycles(np.array(laps, np.uint32).reshape(-1, 3), 4) == [100, 1000]
+
+
+def test_reads_follow_the_banks_and_the_reuse_cache():
+    lines = [
+        "IMAD.WIDE.U32.X R2 P0 R4.reuse R7 R2 P0",
+        "IADD3.X R8 P1 R5 -R6 RZ P1 !PT",
+        "IMAD.WIDE.U32.X R2 P0 R4 UR7 R2 P0",
+        "IADD3.X R8 P1 R4 R6 R10 P1 !PT",
+        "STG.E desc[UR4][R2.64+0x4] R9",
+    ]
+    code = [
+        Instruction(at, "", op, (*rest,)) for at, (op, *rest) in enumerate(map(str.split, lines))
+    ]
+    assert count_reads(code, code + code[:1]) == {
+        "IMAD.WIDE.U32.X": {"eop": 2, "E-p": 1},
+        "IADD3.X": {"oe": 1, "eee": 1},
+        "STG.E": {"po": 1},
+    }
+    assert [busiest_bank(reads) for reads in ("eop", "E-p", "eee", "oe", "")] == [2, 1, 3, 1, 0]
+
+
+def test_the_command_names_an_unknown_experiment_and_a_missing_gpu(cli):
+    assert "Did you mean 'pairs'" in cli("lab", "--experiment", "pair", status=2).stderr
+    assert "No GPU was found" in cli("lab", env=NO_GPU, status=1).stderr
+
+
+def test_on_a_gpu_compiler_built_sequences_are_labelled_so(cli, gpu):
+    chosen = [
+        word for name in ("intervals", "latencies", "banks") for word in ("--experiment", name)
+    ]
+    rows = cli.json("lab", "--compiler-built", *chosen)
+    assert {row["built_by"] for row in rows} == {"compiler"}
+    assert sum(row["cycles"] is not None for row in rows) >= 25
+    (banks,) = lab_records.read(next(cli.folder.rglob("banks.lab.json"))).points
+    assert "needs exact sequences" in banks.skipped
