@@ -26,12 +26,24 @@ _PASSES = "Passes per shared access"
 _STALLS_SHOWN = ("First stall", "Second stall", "Third stall")
 
 
-def main_stalls(metrics: Mapping[str, float]) -> list[str]:
-    """Reasons by their share of a warp's cycles. "selected" is the cycle in which it issues."""
+def pipes(metrics: Mapping[str, float]) -> dict[str, float | None]:
+    """In percent of the peak."""
+    return {
+        title: next((metrics[name] for name in candidates if name in metrics), None)
+        for title, candidates in _PIPES.items()
+    }
+
+
+def stalls(metrics: Mapping[str, float]) -> dict[str, float]:
+    """In percent of a warp's cycles, the largest first. "selected" is the cycle of its issue."""
     cycles = {m[1]: value for name, value in metrics.items() if (m := _STALL.fullmatch(name))}
     total = sum(cycles.values())
     ranked = sorted(cycles.keys() - {"selected"}, key=lambda reason: (-cycles[reason], reason))
-    return [f"{r.replace('_', ' ')} {cycles[r] / total:.0%}" for r in ranked if cycles[r] > 0]
+    return {r.replace("_", " "): 100 * cycles[r] / total for r in ranked if cycles[r] > 0}
+
+
+def main_stalls(metrics: Mapping[str, float]) -> list[str]:
+    return [f"{reason} {percent:.0f}%" for reason, percent in stalls(metrics).items()]
 
 
 def passes_per_shared_access(metrics: Mapping[str, float]) -> float | None:
@@ -52,8 +64,7 @@ def pipes_and_stalls(data: Data) -> Table:
     for profile in data.profiles.to_dict("records"):
         metrics = profile["metrics"]
         row = {title: profile[column] for title, column in names.items()}
-        for title, candidates in _PIPES.items():
-            row[title] = next((metrics[name] for name in candidates if name in metrics), None)
+        row |= pipes(metrics)
         row[_PASSES] = passes_per_shared_access(metrics)
         row |= zip(_STALLS_SHOWN, main_stalls(metrics), strict=False)
         remarks = [profile["error"], profile["outdated"] and "outdated"]

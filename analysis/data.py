@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from eccbench.analysis import runs
+from eccbench.analysis import lab_runs, runs
+from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.runs import FlatRow, Source
 from eccbench.curves import MODULI
 from eccbench.files import ROOT
@@ -25,10 +26,7 @@ OUTSIDE = "outside code"
 def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
     """Without the host back end, whose times say nothing about a GPU."""
     frame = pd.DataFrame([row for row in rows if row["backend"] == "cuda"], columns=[*columns])
-    frame["run"] = [
-        f"{gpu.removeprefix('NVIDIA ')} ({source})"
-        for gpu, source in zip(frame["gpu"], frame["source"], strict=True)
-    ]
+    frame["run"] = [*map(runs.run_name, frame["gpu"], frame["source"])]
     frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
     order = {name: position for position, name in enumerate([*OPERATIONS, *MODULI])}
     frame["outdated"] = frame["outdated"].eq(True)
@@ -77,8 +75,18 @@ class Data:
     def run_names(self) -> list[str]:
         """Recorded runs first, so that a card keeps its colour when a user's run is added."""
         order = [source.name for source in self.sources]
-        pairs = zip(self.measurements["source"], self.measurements["run"], strict=True)
+        pairs = [*zip(self.measurements["source"], self.measurements["run"], strict=True)]
+        pairs += [(lab.source, lab.run) for lab in self.labs]
         return [run for _, run in sorted({(order.index(source), run) for source, run in pairs})]
+
+    @cached_property
+    def labs(self) -> list[Lab]:
+        return lab_runs.labs(self.sources)
+
+    def lab_of(self, gpu: str, source: str) -> Lab | None:
+        """That run's own intervals, or else those of the same model of card."""
+        same = [lab for lab in self.labs if lab.gpu == gpu and "intervals" in lab.records]
+        return max(same, key=lambda lab: lab.source == source, default=None)
 
     @cached_property
     def profiles(self) -> pd.DataFrame:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from eccbench.analysis.data import NAMES, SERIES, Data, notes
 from eccbench.analysis.opcodes import group_opcodes
+from eccbench.analysis.predictions import predictions
 from eccbench.analysis.table import Table
 from eccbench.curves import MODULI, limb_count
 
 _OPERATIONS = ("mulmod", "sqrmod")
+_SEEN = "Seen / counted"
 
-# Cycles between two wide multiplies, and two narrow ones, of a scheduler: where they are known.
-_MULTIPLY_CYCLES = {"sm_90": (4, 2)}
 _LANES_PER_SM = 4 * 32
 
 # What EAGL counts in one R-ate pairing. Its table's title has 8321, and its text 8312.
@@ -28,10 +28,11 @@ def _table3_rows(data: Data) -> Iterator[dict[str, object]]:
         named = dict(zip(("Target", "Operation", "Curve", "Variant", "Source"), names, strict=True))
         return named | {"Lanes": lanes, **counts, "Registers": registers}
 
-    for ran in data.peaks[data.peaks["operation"].isin(_OPERATIONS)].to_dict("records"):
-        if not ran["outdated"]:
+    for timed in predictions(data):
+        if (ran := timed.row)["operation"] in _OPERATIONS and not ran["outdated"]:
             names = (ran["target"], ran["operation"], ran["curve"], ran["variant"], ran["run"])
-            yield row(names, int(ran["lanes"]), ran["step_opcodes"], ran["registers"])
+            counted = row(names, int(ran["lanes"]), ran["step_opcodes"], ran["registers"])
+            yield counted | {_SEEN: timed.seen_over_counted}
     for built in data.code:
         source = f"built by {built.compiler}" if built.code else "does not compile"
         names = (built.architecture, built.operation, built.curve, built.variant, source)
@@ -43,7 +44,7 @@ def _table3_rows(data: Data) -> Iterator[dict[str, object]]:
 
 def table3(data: Data) -> Table:
     keys = ["Target", "Operation", "Curve", "Variant"]
-    columns = [*keys, "Lanes", *group_opcodes({}), "Registers", "Source"]
+    columns = [*keys, "Lanes", *group_opcodes({}), "Registers", _SEEN, "Source"]
     ours = pd.DataFrame(_table3_rows(data), columns=columns).drop_duplicates(keys)
     # Zeros in front put sm_90 before sm_120.
     ours = ours.sort_values(keys, key=lambda c: c.str.zfill(9) if c.name == "Target" else c)
@@ -54,16 +55,20 @@ def table3(data: Data) -> Table:
         "gECC Table 3. SASS instructions that run for one operation, summed over its lanes, with "
         "the three a lane of the chain's own loop. Spills are accesses to local memory and carries "
         "moved out of predicates. Wide IMAD is part of IMAD. Where a run was recorded, its timed "
-        "cubin is counted.",
+        "cubin is counted, and the profiler's total is given over that count: CGBN's warps take a "
+        "fallback for divergence, which the count leaves out.",
         pd.concat([ours, published.assign(Operation="mulmod", Source="published")]),
+        {_SEEN: 2},
     )
 
 
-def _limit(row: Mapping[Any, Any]) -> tuple[int | None, float | None]:
+def _limit(data: Data, row: Mapping[Any, Any]) -> tuple[int | None, float | None]:
     """The multiplies of the textbook algorithm, and the operations a second that they allow."""
-    if row["target"] not in _MULTIPLY_CYCLES or row["curve"] not in MODULI:
+    lab = data.lab_of(row["gpu"], row["source"])
+    slow, fast = (lab and lab.interval(name) for name in ("IMAD.WIDE.X", "IMAD"))
+    if not slow or not fast or row["curve"] not in MODULI:
         return None, None
-    n, (slow, fast) = limb_count(row["curve"]), _MULTIPLY_CYCLES[row["target"]]
+    n = limb_count(row["curve"])
     wide = n * n if row["operation"] == "mulmod" else n * (n + 1) // 2
     wide, narrow = (wide + n * n, n) if row["general"] else (wide, 0)
     hertz = 1e6 * (row["sm_clock_mhz"] or float("nan"))
@@ -77,7 +82,7 @@ def multiplications(data: Data) -> Table:
     rows = []
     for _, job in peaks.groupby(["run", "operation", "curve"], sort=False):
         for index, peak in job.sort_values("ops_per_s", ascending=False).to_dict("index").items():
-            multiplies, limit = _limit(peak)
+            multiplies, limit = _limit(data, peak)
             single = alone.get(tuple(peak[column] for column in SERIES))
             rows.append(
                 [
@@ -94,8 +99,9 @@ def multiplications(data: Data) -> Table:
     figures = ["G/s", "Latency (ns)", "Share of limit (%)"]
     return Table(
         "The numbers behind Figure 12. Latency is that of one step of a single chain. The limit is "
-        "the rate at which the integer multiplier can do the textbook's multiplies: those of the "
-        "product for a variant made for one prime, and of the reduction too for a general one.",
+        "the rate at which the integer multiplier, at the intervals of Table 2, can do the "
+        "textbook's multiplies: those of the product for a variant made for one prime, and of the "
+        "reduction too for a general one.",
         pd.DataFrame(rows, columns=[*NAMES, *figures, "Multiplies", "Lanes", "Reduced", "Notes"]),
         dict.fromkeys(figures, 1),
     )

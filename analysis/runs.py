@@ -10,6 +10,7 @@ from eccbench import catalog, records
 from eccbench.analysis import ncu
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED
 from eccbench.intervals import median_interval
 from eccbench.plan import plan_of
 from eccbench.records import Measurement, Piece, Profile, Record, Result
@@ -26,7 +27,10 @@ _RATES = (
     *("field", "lanes", "table_bytes", "table_build_seconds"),
 )
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
-ANALYSIS_COLUMNS = (*MEASUREMENT_COLUMNS, "target", "general", "ranks_fields", "step_opcodes")
+ANALYSIS_COLUMNS = (
+    *MEASUREMENT_COLUMNS,
+    *("target", "general", "ranks_fields", "code", "step_opcodes", "operations_per_row"),
+)
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
 
@@ -38,6 +42,18 @@ class Source:
     folder: Path
     # Those whose records can be compared with their code.
     plugins: tuple[str | Path, ...] = ()
+
+
+def with_recorded(own: Path | None, plugins: tuple[str | Path, ...]) -> list[Source]:
+    """The recorded results, and then a user's, if those are others."""
+    sources = [Source("recorded", RECORDED, plugins)]
+    if own and own.resolve() != RECORDED:
+        sources.append(Source("yours", own, plugins))
+    return sources
+
+
+def run_name(gpu: str, source: str) -> str:
+    return f"{gpu.removeprefix('NVIDIA ')} ({source})"
 
 
 @cache
@@ -94,6 +110,8 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "sm_clock_mhz": median_low(result.sm_clock_mhz) if result.sm_clock_mhz else None,
         "throttled_by": ", ".join(result.throttled_by),
         "step_opcodes": result.code.step_opcodes if result.code else None,
+        "code": result.code,
+        "operations_per_row": result.operations_per_row,
         "field": result.field,
         "lanes": result.lanes,
         "general": result.general,

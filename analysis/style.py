@@ -57,6 +57,13 @@ def run_label(run: str, rows: pd.DataFrame) -> str:
     return f"{run}, some {warning}" if warning else run
 
 
+def legend_above(figure: Figure) -> None:
+    """Of the first panel's entries, which the others share."""
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    if handles:
+        figure.legend(handles, labels, loc="outside upper center", ncols=2)
+
+
 def footnote(figure: Figure, text: str) -> None:
     """Under everything else; saving grows the page to hold it."""
     wrapped = textwrap.fill(text, int(figure.get_figwidth() * 22.5))

@@ -12,7 +12,7 @@ from eccbench.microbench.patterns import KINDS, Use
 
 _WIDE, _ADD = KINDS["IMAD.WIDE.X"].opcode, KINDS["IADD3.X"].opcode
 
-_MIXES = (("IMAD.WIDE.X", "IADD3.X"), ("IMAD.WIDE.X", "DFMA"), ("DFMA", "IADD3.X"))
+MIXES = (("IMAD.WIDE.X", "IADD3.X"), ("IMAD.WIDE.X", "DFMA"), ("DFMA", "IADD3.X"))
 _RATIOS = ((4, 1), (3, 1), (2, 1), (3, 2), (1, 1), (2, 3), (1, 2), (1, 3), (1, 4))
 
 _NARROW_READS = ("EOe", "Eoe", "eod", "eoe", "eee")
@@ -91,7 +91,7 @@ def _spread(first: Use, second: Use, counts: tuple[int, int]) -> list[Use]:
 
 
 def _ratios(writer: Writer) -> Iterator[Trial]:
-    for (first, second), counts in itertools.product(_MIXES, _RATIOS):
+    for (first, second), counts in itertools.product(MIXES, _RATIOS):
         group = _spread(KINDS[first].independent, KINDS[second].independent, counts)
         yield from writer.independent(
             group, (4,), first=first, second=second, firsts=counts[0], seconds=counts[1]
@@ -99,7 +99,7 @@ def _ratios(writer: Writer) -> Iterator[Trial]:
 
 
 def _warps(writer: Writer) -> Iterator[Trial]:
-    for names in (*([name] for name in KINDS), *_MIXES):
+    for names in (*([name] for name in KINDS), *MIXES):
         group = [KINDS[name].independent for name in names]
         yield from writer.independent(group, range(1, MOST_WARPS + 1), group=" + ".join(names))
 

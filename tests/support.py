@@ -10,9 +10,11 @@ from pathlib import Path
 
 import yaml
 
-from eccbench import records, reference
+from eccbench import lab_records, records, reference
 from eccbench.curves import CURVES, MODULI
+from eccbench.declarations import Kernel
 from eccbench.operations import OPERATIONS, Kind
+from eccbench.plan import make_plan
 
 # Measures in a second or two on either back end.
 TINY = {
@@ -88,6 +90,13 @@ def random_rows(operation, curve, count):
     return [sum((value(operand.kind) for operand in operands), ()) for _ in range(count)]
 
 
+def field_probe(entry):
+    """The plan of a kernel that calls every function of a benchmark's field."""
+    kernel = Kernel(header="tests/field_probe.cuh", function="probe")
+    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": ["r"]}
+    return make_plan(entry.curve, entry.field, kernel, on_points=False, **columns)
+
+
 def made_up_piece(*entries, gpu="Test GPU", backend="cuda", fingerprint="0", **result):
     """A piece of a record. An entry is (variant, batch, seconds or an error)."""
     device = records.Device(
@@ -130,3 +139,28 @@ def store(folder, job, piece):
     path = records.path_of(folder, piece.provenance.device, job)
     records.add(path, *job.split("."), piece)
     return path
+
+
+def store_lab(folder, experiment, *points, built_by="rewriter"):
+    """A point is (labels, cycles or an error)."""
+    provenance = made_up_piece().provenance
+    record = lab_records.LabRecord(
+        format=records.FORMAT,
+        experiment=experiment,
+        provenance=provenance,
+        fingerprint="0",
+        built_by=built_by,
+        sm_clock_mhz=1000,
+        throttled_by=[],
+        points=[
+            {"labels": labels} | ({"error": c} if isinstance(c, str) else {"cycles": (c, c, c)})
+            for labels, c in points
+        ],
+    )
+    lab_records.write(lab_records.path_of(folder, provenance.device, experiment), record)
+
+
+def store_intervals(folder, operands="reuse cache", built_by="rewriter"):
+    cycles = {"IMAD.WIDE.X": 4, "IMAD": 2, "IADD3": 2, "DFMA": 2, "SHFL": 4, "FFMA": 1}
+    points = [({"instruction": i, "operands": operands, "warps": 4}, c) for i, c in cycles.items()]
+    store_lab(folder, "intervals", *points, built_by=built_by)

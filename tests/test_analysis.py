@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from support import made_up_piece, store
+from support import made_up_piece, store, store_intervals, store_lab
 
 from eccbench import records
 from eccbench.analysis import outputs, style
@@ -84,6 +84,8 @@ def test_latency_and_the_share_of_the_multipliers_limit(tmp_path):
     """Two multiprocessors at 1 GHz have 256 G lane cycles a second. sos needs 528 for each."""
     entries = ("gecc", 1, 3e-7), ("gecc", 500, 1e-6), ("sos", 256, 1.056e-6)
     store(folder := tmp_path / "runs", "mulmod.sm2", made_up_piece(*entries))
+    assert {row["Share of limit (%)"] for row in table("multiplications", folder)} == {""}
+    store_intervals(folder)
     gecc, sos = table("multiplications", folder)
     assert (gecc["Latency (ns)"], gecc["Share of limit (%)"], gecc["Multiplies"]) == (
         "300.0",
@@ -106,6 +108,26 @@ def test_eagls_table_takes_the_better_reduction(tmp_path):
     for row in published:
         rate = 1e3 * int(row["Instances"]) / float(row["Best (ms)"])
         assert float(row["Instances a second"]) == pytest.approx(rate, rel=1e-4)
+
+
+def test_table2_labels_compiler_built_rates_and_leaves_out_a_wrong_one(tmp_path):
+    store_intervals(folder := tmp_path / "runs", "as compiled", built_by="compiler")
+    pair = {"first": "IMAD.WIDE.X", "operands": "as compiled", "warps": 4}
+    points = (pair | {"second": "DFMA"}, 6), (pair | {"second": "DADD"}, "wrong values in R16")
+    store_lab(folder, "pairs", *points, built_by="compiler")
+    rows = {row["Instructions"]: row for row in table("table2", folder)}
+    shown = [
+        [
+            rows[name][column]
+            for column in ("Independent", "With reuse", "A100 (published)", "Notes")
+        ]
+        for name in ("DFMA", "IMAD.WIDE.X + DFMA", "IMAD.WIDE.X + DADD")
+    ]
+    assert shown == [
+        ["2.0", "", "4", "compiler-built, outdated"],
+        ["6.0", "", "8", "compiler-built, outdated, some failed"],
+        ["", "", "8", "compiler-built, outdated, some failed"],
+    ]
 
 
 def test_missing_counters_are_marked_and_are_not_zero(folder):

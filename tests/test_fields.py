@@ -5,13 +5,11 @@ import math
 import runpy
 
 import pytest
-from support import random_rows
+from support import field_probe, random_rows
 
 from eccbench import catalog
 from eccbench.curves import MODULI, limb_count
-from eccbench.declarations import Kernel
 from eccbench.files import ROOT
-from eccbench.plan import make_plan
 from eccbench.program import Program
 
 FIELDS = catalog.select(["mulmod"])
@@ -34,10 +32,7 @@ def answers(a, b, p):
 
 @pytest.mark.parametrize("entry", FIELDS, ids=lambda b: f"{b.variant}.{b.curve}")
 def test_the_rest_of_the_interface(backend, entry):
-    kernel = Kernel(header="tests/field_probe.cuh", function="probe")
-    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": ["r"]}
-    plan = make_plan(entry.curve, entry.field, kernel, on_points=False, **columns)
-    pairs = operands(entry.curve)
+    plan, pairs = field_probe(entry), operands(entry.curve)
     got = Program(backend, plan).evaluate([pair for pair in pairs for _ in range(6)])
     assert got == [(value,) for pair in pairs for value in answers(*pair, MODULI[entry.curve])]
 

@@ -5,7 +5,10 @@ import pytest
 from support import NO_GPU
 
 from eccbench import lab_records
+from eccbench.analysis.data import Data
+from eccbench.analysis.runs import Source
 from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED
 from eccbench.microbench import assembler, bench, compiled, emulator, isa, patterns, rewriter
 from eccbench.microbench.experiments import TRIALS, Writer
 from eccbench.microbench.instructions import Instruction
@@ -89,3 +92,20 @@ def test_on_a_gpu_compiler_built_sequences_are_labelled_so(cli, gpu):
     assert sum(row["cycles"] is not None for row in rows) >= 25
     (banks,) = lab_records.read(next(cli.folder.rglob("banks.lab.json"))).points
     assert "needs exact sequences" in banks.skipped
+
+
+def test_the_recorded_experiments_are_of_the_present_code_and_all_right():
+    labs = Data([Source("recorded", RECORDED)]).labs
+    assert any(lab.records.keys() == {*lab_records.EXPERIMENTS} for lab in labs)
+    assert {lab.notes(*lab.records) for lab in labs} == {""}
+
+
+def test_a_damaged_or_newer_record_is_refused_with_its_name(tmp_path):
+    text = next(RECORDED.rglob("fetch.lab.json")).read_text()
+    for changed, cause in (
+        (text[:-99], "not a whole record"),
+        (text.replace(": 1,", ": 99,", 1), "Upgrade"),
+    ):
+        (tmp_path / "fetch.lab.json").write_text(changed)
+        with pytest.raises(EccbenchError, match=rf"fetch\.lab\.json .*{cause}"):
+            Data([Source("yours", tmp_path)]).lab_of("any", "yours")

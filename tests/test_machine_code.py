@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from eccbench import catalog, settings
-from eccbench.analysis.data import SERIES, Data
+from eccbench import catalog
+from eccbench.analysis.data import Data
 from eccbench.analysis.opcodes import group_opcodes
+from eccbench.analysis.predictions import predictions
 from eccbench.analysis.runs import Source
 from eccbench.build import chains, toolkit
 from eccbench.build.compile import build
@@ -52,15 +53,17 @@ def test_the_rivals_resemble_the_papers_table_3(cli, system):
 
 def test_the_counted_path_is_what_the_profiler_saw_run():
     """Only the conversions at a chain's ends are not counted."""
-    data = Data([Source("recorded", RECORDED), Source("outside", RECORDED_OUTSIDE)])
-    chains = data.profiles.merge(data.rates, on=[*SERIES, "batch"]).dropna(subset="step_opcodes")
-    assert len(chains) >= 10
-    for row in chains.to_dict("records"):
-        threads = int(row["shape_x"].split("x")[0])
-        warps = -(-row["batch"] // (threads // row["lanes"])) * threads // 32
-        counted = sum(row["step_opcodes"].values()) * warps * settings.load("paper").chain_steps
-        seen = row["metrics"]["smsp__inst_executed.sum"]
-        assert seen == pytest.approx(counted, rel=0.02), row["variant"]
+    ratios = [p.seen_over_counted for p in predictions(Data([Source("recorded", RECORDED)]))]
+    ratios = [*filter(None, ratios)]
+    assert len(ratios) >= 40
+    assert ratios == pytest.approx([1] * len(ratios), rel=0.02)
+
+
+def test_a_fallback_that_does_run_is_pointed_out():
+    """CGBN shuffles under a mask of one instance's lanes."""
+    data = Data([Source("outside", RECORDED_OUTSIDE)])
+    chains = [p for p in predictions(data) if p.row["operation"] == "mulmod"]
+    assert {"times the counted instructions" in p.notes[-1] for p in chains} == {True}
 
 
 def test_sass_names_an_architecture_that_does_not_exist(cli):

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import random_rows
+from support import field_probe, random_rows
 
 from eccbench import backends, catalog
 from eccbench.build import toolkit
@@ -26,11 +26,11 @@ def test_it_finds_nothing(gpu, tool, clean):
 if __name__ == "__main__":
     gpu = backends.open_backend("cuda")
     make_inputs(gpu, OPERATIONS["variable-base"], "sm2", 131, seed=1, checked_rows=2)
-    # The ranking of fields adds no access that its fields' own benchmarks do not make, but for the
-    # zero test of the RNS.
-    for entry in catalog.select(curves=["sm2"]):
-        if entry.ranks_fields and entry.field.name != "rns-32-shenoy":
-            continue
+    # The ranking of fields adds no access that the probe of each field does not make.
+    for entry in (entry for entry in catalog.select(curves=["sm2"]) if not entry.ranks_fields):
+        print(entry.name, flush=True)
         (row,) = random_rows(entry.operation, "sm2", 1)
         answers = Program(gpu, plan_of(entry)).evaluate([row] * 131)
         assert answers == [expected(entry.operation, "sm2", row)] * 131
+        if entry.operation == "mulmod":
+            Program(gpu, field_probe(entry)).evaluate([row] * 13)

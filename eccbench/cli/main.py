@@ -9,7 +9,7 @@ import typer
 
 from eccbench import __version__, backends, catalog, records, settings
 from eccbench.analysis import ncu, runs
-from eccbench.cli import lab, machine_code, steps
+from eccbench.cli import explain, lab, machine_code, steps
 from eccbench.cli.options import (
     Backend,
     BackendOption,
@@ -145,6 +145,7 @@ def show(
 
 
 app.command()(machine_code.sass)
+app.command()(explain.explain)
 app.command()(lab.lab)
 app.command()(lab.sequence)
 

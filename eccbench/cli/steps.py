@@ -12,7 +12,7 @@ from eccbench.build.compile import build_all
 from eccbench.cli import lab
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
 from eccbench.errors import EccbenchError
-from eccbench.files import RECORDED, RECORDED_OUTSIDE, write_text
+from eccbench.files import RECORDED_OUTSIDE, write_text
 from eccbench.measure import recording
 from eccbench.measure.inputs import generator_plans
 from eccbench.measure.job import Job
@@ -111,10 +111,7 @@ def render(settings: SettingsOption, name: str, disassemblies: Disassemblies = N
     from eccbench.analysis.data import OUTSIDE, Data
 
     chosen = resolve(json.loads(settings))
-    results, plugins = Path(chosen.results), tuple(chosen.plugins)
-    sources = [runs.Source("recorded", RECORDED, plugins)]
-    if results.resolve() != RECORDED:
-        sources.append(runs.Source("yours", results, plugins))
+    sources = runs.with_recorded(Path(chosen.results), tuple(chosen.plugins))
     sources.append(runs.Source(OUTSIDE, RECORDED_OUTSIDE))
     outputs.render(name, Data(sources, disassemblies or []), Path(FIGURES))
 
