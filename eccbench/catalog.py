@@ -96,6 +96,8 @@ def _of_curve(
         for curve, field, ranks in own + ranked:
             if OPERATIONS[operation].on_points and curve not in CURVES:
                 raise unknown(f"curve for {operation}:", curve, CURVES)
+            if curve not in (OPERATIONS[operation].curves or MODULI):
+                continue
             name = f"{variant.name}-{field.name}" if ranks else variant.name
             about = f"{variant.name} on the field {field.name}" if ranks else variant.description
             constant_time = variant.constant_time and field.constant_time

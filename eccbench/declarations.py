@@ -61,6 +61,8 @@ class Table(_Strict):
 class Kernel(_Strict):
     header: str
     function: Identifier
+    # Types that follow the field or curve among the function's template arguments.
+    arguments: tuple[Identifier, ...] = ()
     grid: Grid = "rows"
     scratch: tuple[Identifier, ...] = ()
     persist: Identifier | None = None

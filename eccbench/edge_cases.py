@@ -4,9 +4,9 @@ import itertools
 import random
 from functools import cache
 
-from eccbench import reference
+from eccbench import reference, signature_cases
 from eccbench.curves import CURVES, MODULI, Curve, limb_count
-from eccbench.operations import OPERATIONS, Kind, Row
+from eccbench.operations import OPERATIONS, REFUSED, Kind, Row
 from eccbench.reference import INFINITY, Point
 
 CARRY_LIMBS = (0, 1, 2**31, 2**32 - 2, 2**32 - 1)
@@ -49,10 +49,24 @@ def _values(kind: Kind, curve: str) -> list[Row]:
             return [*points(CURVES[curve])[:2]]
         case Kind.POINT_OR_INFINITY:
             return [*points(CURVES[curve]), INFINITY]
+    own = CURVES[curve]
+    if kind is Kind.PUBLIC_KEY:
+        generator, (x, y), *_ = points(own)
+        return [generator, (x, y), (x + own.p, y), (x, y ^ 1), INFINITY, (REFUSED, REFUSED)]
+    by_kind = {
+        Kind.PRIVATE_KEY: (0, 1, own.n - 2, own.n - 1, own.n, own.n + 1),
+        Kind.NONCE: (0, 1, own.n - 1, own.n + 1),
+        Kind.DIGEST: (0, own.n, REFUSED),
+    }
+    return [(value,) for value in by_kind[kind]]
 
 
 @cache
 def edge_rows(operation: str, curve: str) -> list[Row]:
-    """Every combination of the operands' edge values."""
-    values = [_values(operand.kind, curve) for operand in OPERATIONS[operation].operands]
-    return [sum(combination, ()) for combination in itertools.product(*values)]
+    """Every combination of the operands' edge values, and for signatures some that must fit."""
+    own = OPERATIONS[operation]
+    if own.result.kind is Kind.VERDICT:
+        return signature_cases.verifications(CURVES[curve], sm2=operation == "sm2-verify")
+    values = [_values(operand.kind, curve) for operand in own.operands]
+    fitted = signature_cases.forbidden_nonces(CURVES[curve]) if own.scheme else []
+    return [sum(combination, ()) for combination in itertools.product(*values)] + fitted

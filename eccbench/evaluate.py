@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import secrets
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
@@ -10,7 +11,7 @@ from eccbench import reference
 from eccbench.backends import exclusive, open_backend
 from eccbench.catalog import Benchmark
 from eccbench.curves import CURVES, MODULI
-from eccbench.operations import OPERATIONS, Kind, Operand, Row
+from eccbench.operations import OPERATIONS, REFUSED, Kind, Operand, Row
 from eccbench.plan import plan_of
 from eccbench.program import Program
 from eccbench.records import BackendName
@@ -47,7 +48,7 @@ def _mark_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_mark_repeats)
 
 
-def _integer(fields: Mapping[str, object], key: str, bound: int, bound_name: str) -> int:
+def _any_integer(fields: Mapping[str, object], key: str) -> int:
     if key not in fields:
         raise RowError(f"{key} is missing")
     text = fields[key]
@@ -55,17 +56,49 @@ def _integer(fields: Mapping[str, object], key: str, bound: int, bound_name: str
         raise RowError(f"{key} is given twice")
     if not isinstance(text, str) or not _HEX.fullmatch(text.strip()):
         raise RowError(f'{key} must be a string of hexadecimal digits, such as "1f"')
-    if (value := int(text, 16)) >= bound:
+    return int(text, 16)
+
+
+def _integer(fields: Mapping[str, object], key: str, bound: int, bound_name: str) -> int:
+    if (value := _any_integer(fields, key)) >= bound:
         raise RowError(f"{key} is out of range: it must be below {bound_name}")
+    return value
+
+
+def _digest(fields: Mapping[str, object], curve: str) -> int:
+    bits = CURVES[curve].n.bit_length()
+    return _integer(fields, "e", 1 << bits, f"2^{bits}, so cut the digest to its first {bits} bits")
+
+
+def _signed(fields: Mapping[str, object], curve: str) -> Row:
+    """A key or a signature that is bad is no error: the kernel finds it not valid."""
+    infinite = all(fields.get(key, "") is None for key in "xy")
+    x, y = reference.INFINITY if infinite else (_any_integer(fields, key) for key in "xy")
+    row = (x, y, _digest(fields, curve), *(_any_integer(fields, key) for key in "rs"))
+    return tuple(min(value, REFUSED) for value in row)
+
+
+def _scalar(fields: Mapping[str, object], operand: Operand, curve: str) -> int:
+    (key,), n = operand.columns, CURVES[curve].n
+    if operand.kind is Kind.NONCE and fields.get(key) is None:
+        return 1 + secrets.randbelow(n - 1)
+    value = _integer(fields, key, n, "the group's order")
+    if value == 0 and operand.kind is not Kind.SCALAR:
+        raise RowError(f"{key} is out of range: it must not be zero")
     return value
 
 
 def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
     keys = operand.columns
-    if operand.kind is Kind.SCALAR:
-        return (_integer(fields, keys[0], CURVES[curve].n, "the group's order"),)
+    match operand.kind:
+        case Kind.SCALAR | Kind.PRIVATE_KEY | Kind.NONCE:
+            return (_scalar(fields, operand, curve),)
+        case Kind.DIGEST:
+            return (_digest(fields, curve),)
+        case Kind.SIGNED:
+            return _signed(fields, curve)
     if len(keys) == 2 and all(fields.get(key, "") is None for key in keys):
-        if operand.kind is Kind.POINT:
+        if operand.kind is not Kind.POINT_OR_INFINITY:
             raise RowError("this operation does not take the point at infinity")
         return reference.INFINITY
     values = tuple(_integer(fields, key, MODULI[curve], "the modulus") for key in keys)
@@ -89,8 +122,13 @@ def parse_row(line: str | None, operation: str, curve: str) -> Row:
     return sum((_operand(fields, operand, curve) for operand in OPERATIONS[operation].operands), ())
 
 
-def format_row(row: Row, operation: str, curve: str) -> dict[str, str | None]:
-    keys = OPERATIONS[operation].result.columns
+def format_row(row: Row, operation: str, curve: str) -> Mapping[str, object]:
+    own = OPERATIONS[operation]
+    keys = own.result.columns
+    if own.result.kind is Kind.VERDICT:
+        return {keys[0]: row == (1,)}
+    if own.refusal and REFUSED in row:
+        return {"error": own.refusal}
     if row == reference.INFINITY:
         return dict.fromkeys(keys)
     width = -(-MODULI[curve].bit_length() // 8)
@@ -113,8 +151,8 @@ def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: T
         with exclusive(backend):
             answers = iter(program.evaluate([row for row in batch if not isinstance(row, str)]))
         for row in batch:
-            errors += isinstance(row, str)
             answer = {"error": row} if isinstance(row, str) else format_row(next(answers), *names)
+            errors += "error" in answer
             sink.write(json.dumps(answer) + "\n")
         sink.flush()
     return errors

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from eccbench import reference
+from eccbench import reference, schemes
 from eccbench.curves import CURVES, MODULI, limb_count
 
 # One value per column. The point at infinity is reference.INFINITY.
 Row = tuple[int, ...]
+# (curve, row, steps) -> result. Only a chained operation looks at steps.
+_Compute = Callable[[str, Row, int], Row]
+
+# In each column of a row whose key or nonce a kernel finds forbidden.
+REFUSED = 2**256 - 1
+# Of so many signatures in a benchmark's inputs, the last is not valid.
+FORGED_EVERY = 8
 
 
 class Kind(Enum):
@@ -18,6 +25,17 @@ class Kind(Enum):
     SCALAR = auto()
     POINT = auto()
     POINT_OR_INFINITY = auto()
+    # The kernels themselves decide whether the next ones are valid, and take any bit pattern.
+    PRIVATE_KEY = auto()
+    NONCE = auto()
+    DIGEST = auto()
+    PUBLIC_KEY = auto()
+    # A public key, a digest and a signature.
+    SIGNED = auto()
+    # Results.
+    SIGNATURE = auto()
+    VERDICT = auto()
+    SHARED_SECRET = auto()
 
 
 @dataclass(frozen=True)
@@ -31,18 +49,27 @@ class Operation:
     name: str
     operands: tuple[Operand, ...]
     result: Operand
-    # (curve, row, steps) -> result. Only a chained operation looks at steps.
-    compute: Callable[[str, Row, int], Row]
+    compute: _Compute
     # Timed as a dependent chain of many steps per row.
     chained: bool = False
+    # Of a signature: its type in ecops/schemes.cuh, and the curves that it is defined on.
+    scheme: str | None = None
+    curves: tuple[str, ...] | None = None
+    # Why a kernel may answer REFUSED for values that are each in range.
+    refusal: str = ""
 
     @property
     def inputs(self) -> list[str]:
         return [column for operand in self.operands for column in operand.columns]
 
     @property
+    def on_scalars(self) -> bool:
+        """Whether it also computes modulo the group's order."""
+        return self.result.kind in (Kind.SIGNATURE, Kind.VERDICT, Kind.SHARED_SECRET)
+
+    @property
     def on_points(self) -> bool:
-        return self.result.kind is Kind.POINT_OR_INFINITY
+        return self.on_scalars or self.result.kind is Kind.POINT_OR_INFINITY
 
 
 def _mulmod(curve: str, row: Row, steps: int) -> Row:
@@ -90,12 +117,25 @@ def _fixed_base(curve: str, row: Row, steps: int) -> Row:
     return _variable_base(curve, row + CURVES[curve].generator, steps)
 
 
+def _or_refused(function: Callable[..., Row | None], columns: int) -> _Compute:
+    return lambda curve, row, steps: function(CURVES[curve], *row) or (REFUSED,) * columns
+
+
+def _verdict(function: Callable[..., bool]) -> _Compute:
+    return lambda curve, row, steps: (int(function(CURVES[curve], *row)),)
+
+
 def _point(suffix: str = "") -> Operand:
     return Operand(Kind.POINT_OR_INFINITY, (f"x{suffix}", f"y{suffix}"))
 
 
 _A, _B, _R = (Operand(Kind.RESIDUE, (column,)) for column in "abr")
 _K = Operand(Kind.SCALAR, ("k",))
+_D = Operand(Kind.PRIVATE_KEY, ("d",))
+_TO_SIGN = (_D, Operand(Kind.DIGEST, ("e",)), Operand(Kind.NONCE, ("k",)))
+_SIGNATURE = Operand(Kind.SIGNATURE, ("r", "s"))
+_SIGNED = (Operand(Kind.SIGNED, ("x", "y", "e", "r", "s")),)
+_VALID = Operand(Kind.VERDICT, ("valid",))
 
 OPERATIONS = {
     operation.name: operation
@@ -110,6 +150,41 @@ OPERATIONS = {
         Operation("point-double", (_point(),), _point(), _point_double),
         Operation("fixed-base", (_K,), _point(), _fixed_base),
         Operation("variable-base", (_K, Operand(Kind.POINT, ("x", "y"))), _point(), _variable_base),
+        Operation(
+            "sm2-sign",
+            _TO_SIGN,
+            _SIGNATURE,
+            _or_refused(schemes.sm2_sign, 2),
+            scheme="ecc::Sm2",
+            curves=("sm2",),
+            refusal="SM2 forbids d = n - 1, and a nonce that gives r = 0, r + k = n or s = 0",
+        ),
+        Operation(
+            "sm2-verify",
+            _SIGNED,
+            _VALID,
+            _verdict(schemes.sm2_verify),
+            scheme="ecc::Sm2",
+            curves=("sm2",),
+        ),
+        Operation(
+            "ecdsa-sign",
+            _TO_SIGN,
+            _SIGNATURE,
+            _or_refused(schemes.ecdsa_sign, 2),
+            scheme="ecc::Ecdsa",
+            refusal="ECDSA forbids a nonce that gives r = 0 or s = 0",
+        ),
+        Operation(
+            "ecdsa-verify", _SIGNED, _VALID, _verdict(schemes.ecdsa_verify), scheme="ecc::Ecdsa"
+        ),
+        Operation(
+            "ecdh",
+            (_D, Operand(Kind.PUBLIC_KEY, ("x", "y"))),
+            Operand(Kind.SHARED_SECRET, ("z",)),
+            _or_refused(schemes.ecdh, 1),
+            refusal="a key is not valid",
+        ),
     ]
 }
 

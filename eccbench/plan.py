@@ -55,6 +55,8 @@ class Launch:
     grid: Grid | int
     scalars: tuple[str, ...]
     buffers: tuple[Buffer, ...]
+    # The function's template arguments after the field or curve.
+    arguments: tuple[str, ...] = ()
 
     def blocks(self, rows: int, shape: Shape, lanes: int, multiprocessors: int) -> int:
         instances = self.grid if isinstance(self.grid, int) else rows
@@ -74,6 +76,8 @@ class Plan:
     launches: tuple[Launch, ...]
     # The buffer whose end lies in the persisting L2 window.
     persist: str | None
+    # Whether the curve also has a field modulo its order.
+    on_scalars: bool = False
 
     @property
     def derived(self) -> Derived:
@@ -101,6 +105,8 @@ def make_plan(
     scalars: tuple[str, ...],
     inputs: list[str],
     outputs: list[str],
+    on_scalars: bool = False,
+    scheme: str | None = None,
 ) -> Plan:
     """A kernel's arguments are its scalars, inputs, outputs, scratch and table, in that order."""
     width = 4 * limb_count(curve)
@@ -116,8 +122,11 @@ def make_plan(
         buffers.append(table)
         setup.append(Launch("build_table", declared.function, entries, (), (table,)))
     name = kernel.function.rpartition(":")[2]
-    launch = Launch(name, kernel.function, kernel.grid, scalars, tuple(buffers))
-    return Plan(curve, field, kernel.header, on_points, tuple(setup), (launch,), kernel.persist)
+    arguments = (*kernel.arguments, *filter(None, [scheme]))
+    launches = (Launch(name, kernel.function, kernel.grid, scalars, tuple(buffers), arguments),)
+    return Plan(
+        curve, field, kernel.header, on_points, tuple(setup), launches, kernel.persist, on_scalars
+    )
 
 
 def plan_of(benchmark: Benchmark) -> Plan:
@@ -130,4 +139,6 @@ def plan_of(benchmark: Benchmark) -> Plan:
         scalars=("rows", "steps") if operation.chained else ("rows",),
         inputs=operation.inputs,
         outputs=list(operation.result.columns),
+        on_scalars=operation.on_scalars,
+        scheme=operation.scheme,
     )

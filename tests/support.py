@@ -13,7 +13,7 @@ import yaml
 from eccbench import lab_records, records, reference
 from eccbench.curves import CURVES, MODULI
 from eccbench.declarations import Kernel
-from eccbench.operations import OPERATIONS, Kind
+from eccbench.operations import OPERATIONS, Kind, expected
 from eccbench.plan import make_plan
 
 # Measures in a second or two on either back end.
@@ -78,7 +78,11 @@ def random_rows(operation, curve, count):
     draw = random.Random(f"{operation}.{curve}")
 
     def value(kind):
-        if kind is Kind.SCALAR:
+        if kind is Kind.SIGNED:
+            (d,), (e,), (k,) = (value(Kind.SCALAR) for _ in range(3))
+            signature = expected(operation.replace("verify", "sign"), curve, (d, e, k))
+            return (*expected("fixed-base", curve, (d,)), e ^ (draw.random() < 0.3), *signature)
+        if kind in (Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE, Kind.DIGEST):
             return (draw.randrange(CURVES[curve].n),)
         if kind in (Kind.RESIDUE, Kind.NONZERO_RESIDUE):
             return (draw.randrange(1, MODULI[curve]),)

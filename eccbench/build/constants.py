@@ -5,12 +5,19 @@ from eccbench.limbs import to_column
 from eccbench.plan import Plan
 
 
-def constants(plan: Plan) -> dict[str, bytes]:
-    """By symbol. MODULUS is an ecc::ModulusConstants, and GENERATOR is x and y."""
-    p, limbs = MODULI[plan.curve], limb_count(plan.curve)
+def _modulus_constants(p: int, limbs: int) -> bytes:
+    """An ecc::ModulusConstants."""
     r = 1 << 32 * limbs
-    values = [p, r % p, r * r % p, -pow(p, -1, r) % r, pow(2, -32, p)]
-    symbols = {"MODULUS": to_column(values, limbs).tobytes(), **plan.derived.symbols}
+    return to_column([p, r % p, r * r % p, -pow(p, -1, r) % r, pow(2, -32, p)], limbs).tobytes()
+
+
+def constants(plan: Plan) -> dict[str, bytes]:
+    """By the symbols of unit.py."""
+    limbs = limb_count(plan.curve)
+    symbols = {"MODULUS": _modulus_constants(MODULI[plan.curve], limbs), **plan.derived.symbols}
     if plan.on_points:
         symbols["GENERATOR"] = to_column(CURVES[plan.curve].generator, limbs).tobytes()
+    if plan.on_scalars:
+        symbols["ORDER"] = _modulus_constants(CURVES[plan.curve].n, limbs)
+        symbols["CURVE_B"] = to_column([CURVES[plan.curve].b], limbs).tobytes()
     return symbols

@@ -21,6 +21,21 @@ NVCC_FLAGS = ("-std=c++17", "-O3")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
+# What a curve gains for signatures and key agreement.
+_ORDER = """
+#include "mulmod_variants/sos.cuh"
+__constant__ ecc::ModulusConstants<{limbs}> ORDER;
+__constant__ Plain CURVE_B;
+struct Order {{
+  static constexpr int LIMBS = {limbs};
+  static ECC_FN const auto& constants() {{ return ORDER; }}
+}};
+"""
+_SCALAR_MEMBERS = """\
+  using Scalar = ecc::Sos<Order>;
+  static ECC_FN const Plain& b() { return CURVE_B; }
+"""
+
 
 def digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
@@ -92,18 +107,20 @@ using Field = {plan.field.type}<Modulus{arguments}>;
 """
     if plan.on_points:
         curve = CURVES[plan.curve]
+        text += _ORDER.format(limbs=limbs) * plan.on_scalars
         text += f"""
 __constant__ Plain GENERATOR[2];
 struct Curve {{
   using Field = ::Field;
   static constexpr int A = {curve.a}, ORDER_BITS = {curve.n.bit_length()};
   static ECC_FN const Plain& generator(int coordinate) {{ return GENERATOR[coordinate]; }}
-}};
+{_SCALAR_MEMBERS * plan.on_scalars}}};
 """
     return text
 
 
 def _kernel(launch: Launch, over: str) -> str:
+    over = ", ".join([over, *launch.arguments])
     types = dict.fromkeys(launch.scalars, "u32")
     types |= {buffer.name: f"{buffer.type}*" for buffer in launch.buffers}
     parameters = ", ".join(f"{type_} {name}" for name, type_ in types.items())

@@ -9,7 +9,7 @@ from eccbench.curves import CURVES, MODULI
 from eccbench.declarations import Kernel
 from eccbench.errors import KernelError
 from eccbench.limbs import Column, row_at
-from eccbench.operations import Kind, Operand, Operation, Row
+from eccbench.operations import FORGED_EVERY, Kind, Operand, Operation, Row, expected
 from eccbench.plan import Plan, make_plan
 from eccbench.program import Batch, Program
 
@@ -26,26 +26,36 @@ class Inputs:
         return len(self.columns[0])
 
 
-def _generator(operand: Operand, curve: str) -> Plan:
-    points = len(operand.columns) == 2
+_MODULO_ORDER = (Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE, Kind.DIGEST)
+
+
+def _generator(operation: Operation, operand: Operand, curve: str) -> Plan:
+    points, signed = len(operand.columns) > 1, operand.kind is Kind.SIGNED
     function = "ecc::random_points" if points else "ecc::random_residues"
-    modulus = f"{curve}-n" if operand.kind is Kind.SCALAR else curve
+    kernel = Kernel(header="ecops/random_inputs.cuh", function=function)
+    if signed:
+        kernel = Kernel(header="ecops/random_signatures.cuh", function="ecc::random_signatures")
+    modulus = f"{curve}-n" if operand.kind in _MODULO_ORDER else curve
     return make_plan(
         modulus,
         catalog.field_variant("sos", modulus),
-        Kernel(header="ecops/random_inputs.cuh", function=function),
+        kernel,
         on_points=points,
         scalars=("rows", "seed"),
         inputs=[],
-        outputs=["x", "y"] if points else ["r"],
+        outputs=[str(position) for position in range(len(operand.columns))],
+        on_scalars=signed,
+        scheme=operation.scheme if signed else None,
     )
 
 
 def generator_plans(operation: Operation, curve: str) -> list[Plan]:
-    return [_generator(operand, curve) for operand in operation.operands]
+    return [_generator(operation, operand, curve) for operand in operation.operands]
 
 
-def _valid(plan: Plan, value: Row) -> bool:
+def _valid(operation: Operation, plan: Plan, index: int, value: Row) -> bool:
+    if plan.on_scalars:
+        return expected(operation.name, plan.curve, value, 1) == ((index + 1) % FORGED_EVERY > 0,)
     in_range = any(value) and max(value) < MODULI[plan.curve]
     return in_range and (
         not plan.on_points or reference.on_curve(CURVES[plan.curve], (value[0], value[1]))
@@ -60,11 +70,10 @@ def make_inputs(
     for position, plan in enumerate(generator_plans(operation, curve)):
         batch = Batch.allocate(backend, plan, rows)
         columns = Program(backend, plan).run(batch, seed=seed + position)
-        values = {row_at(columns, index) for index in inputs.sample}
-        if len(values) < len(inputs.sample) or not all(_valid(plan, value) for value in values):
-            raise KernelError(
-                "has no inputs: ecops/random_inputs.cuh, on the sos field, made invalid ones"
-            )
+        index_of = {row_at(columns, index): index for index in inputs.sample}
+        valid = (_valid(operation, plan, index, value) for value, index in index_of.items())
+        if len(index_of) < len(inputs.sample) or not all(valid):
+            raise KernelError(f"has no inputs: {plan.header}, on the sos field, made invalid ones")
         inputs.memory.extend(batch.of("output"))
         inputs.columns.extend(columns)
     return inputs

@@ -1,0 +1,46 @@
+// What a key, a nonce or a part of a signature must be. These take any bit pattern.
+#pragma once
+#include "ecops/affine.cuh"
+#include "mulmod_variants/modulus.cuh"
+
+namespace ecc {
+
+template <class F, class Plain>
+ECC_FN bool below_modulus(const Plain& a) {
+  Plain difference;
+  return sub(difference, a, F::Modulus::constants().p);
+}
+
+// From 1 to n - 1.
+template <class Curve, class Plain>
+ECC_FN bool valid_scalar(const Plain& a) {
+  return !a.is_zero() && below_modulus<typename Curve::Scalar>(a);
+}
+
+// The group's order is prime, so every point of the curve generates it.
+template <class Curve, class Plain>
+ECC_FN bool valid_point(const Plain& x, const Plain& y) {
+  using F = typename Curve::Field;
+  if (!below_modulus<F>(x) || !below_modulus<F>(y)) return false;
+  const auto p = Affine<Curve>::from_plain(x, y);
+  const F xx = p.x.square(), cubic = p.x * (Curve::A == 0 ? xx : xx - thrice(F::one()));
+  return (cubic + F::from_plain(Curve::b()) - p.y.square()).is_zero();
+}
+
+// Any value modulo n. One subtraction is enough, since the top bit of n is set.
+template <class Curve, class Plain>
+ECC_FN typename Curve::Scalar to_scalar(const Plain& a) {
+  using S = typename Curve::Scalar;
+  static_assert(Curve::ORDER_BITS == 32 * S::Modulus::LIMBS);
+  return S::from_plain(subtract_if_fits(a, 0, S::Modulus::constants().p));
+}
+
+// The output of a row that has none. It is above every modulus.
+template <class Plain>
+ECC_FN Plain refused() {
+  Plain ones;
+  sub(ones, Plain{}, Plain{{1}});
+  return ones;
+}
+
+}  // namespace ecc
