@@ -84,9 +84,12 @@ class Data:
         return lab_runs.labs(self.sources)
 
     def lab_of(self, gpu: str, source: str) -> Lab | None:
-        """That run's own intervals, or else those of the same model of card."""
-        same = [lab for lab in self.labs if lab.gpu == gpu and "intervals" in lab.records]
-        return max(same, key=lambda lab: lab.source == source, default=None)
+        """Each experiment from that run itself, or else from the same model of card."""
+        same = sorted(
+            (lab for lab in self.labs if lab.gpu == gpu), key=lambda lab: lab.source == source
+        )
+        records = {name: record for lab in same for name, record in lab.records.items()}
+        return Lab(source, gpu, records) if records else None
 
     @cached_property
     def profiles(self) -> pd.DataFrame:

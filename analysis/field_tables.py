@@ -10,6 +10,7 @@ from eccbench.analysis.opcodes import group_opcodes
 from eccbench.analysis.predictions import predictions
 from eccbench.analysis.table import Table
 from eccbench.curves import MODULI, limb_count
+from eccbench.records import Code
 
 _OPERATIONS = ("mulmod", "sqrmod")
 _SEEN = "Seen / counted"
@@ -21,25 +22,20 @@ _PRODUCTS, _REDUCTIONS = 11938, 8312
 
 
 def _table3_rows(data: Data) -> Iterator[dict[str, object]]:
-    def row(
-        names: tuple[object, ...], lanes: int, step: object, registers: object
-    ) -> dict[str, object]:
-        counts = group_opcodes(step, lanes) if isinstance(step, dict) else {}
+    def row(names: tuple[object, ...], lanes: int, code: Code | None) -> dict[str, object]:
         named = dict(zip(("Target", "Operation", "Curve", "Variant", "Source"), names, strict=True))
-        return named | {"Lanes": lanes, **counts, "Registers": registers}
+        step = code and code.step_opcodes
+        counts = group_opcodes(step, lanes, code.carry_spills) if code and step else {}
+        return named | {"Lanes": lanes, **counts, "Registers": code and code.registers}
 
     for timed in predictions(data):
         if (ran := timed.row)["operation"] in _OPERATIONS and not ran["outdated"]:
             names = (ran["target"], ran["operation"], ran["curve"], ran["variant"], ran["run"])
-            counted = row(names, int(ran["lanes"]), ran["step_opcodes"], ran["registers"])
-            yield counted | {_SEEN: timed.seen_over_counted}
+            yield row(names, int(ran["lanes"]), timed.code) | {_SEEN: timed.seen_over_counted}
     for built in data.code:
         source = f"built by {built.compiler}" if built.code else "does not compile"
         names = (built.architecture, built.operation, built.curve, built.variant, source)
-        step, registers = (
-            (built.code.step_opcodes, built.code.registers) if built.code else (None, None)
-        )
-        yield row(names, built.lanes, step, registers)
+        yield row(names, built.lanes, built.code)
 
 
 def table3(data: Data) -> Table:

@@ -27,13 +27,15 @@ _UNITS = {
     "SHFL": "SHFL|LDS|STS",
 }
 _WIDE = "IMAD.WIDE.X"
-_WASTE = {"spilled carries": "P2R|R2P", "moves": r"(IMAD\.)?MOV|HFMA2", "local memory": "LDL|STL"}
+_WASTE = {"moves": r"(IMAD\.)?MOV|HFMA2", "local memory": "LDL|STL"}
 
 
 class Bound(NamedTuple):
     cycles: float
     # The part of them that is lost to conflicts over register banks.
     conflicts: float = 0
+    # The part for which wide multiplies hold the scheduler, and the pipe is idle.
+    held: float = 0
 
 
 def _unit(opcode: str) -> str | None:
@@ -74,6 +76,13 @@ class Model:
         }
         return cls(lab, intervals, groups) if len(intervals) == len(_UNITS) else None
 
+    @property
+    def _held(self) -> float:
+        """What a wide multiply adds to two additions: while it issues, nothing else does."""
+        mixed = self.lab.cycles("ratios", first=_WIDE, second="IADD3.X", firsts=1, seconds=2)
+        cycles = self.groups.get(("EOd", 2, "---"), mixed)
+        return cycles - 2 * self.intervals["IADD3"] if cycles else 0
+
     def _lost(self, wide: str, additions: int, theirs: str) -> float:
         """Against the same group when it reads nothing but its addend."""
         free = self.groups.get(("EOd", additions, "---" if additions else ""), 0)
@@ -106,15 +115,13 @@ class Model:
         busy = {unit: reads[unit].total() * self.intervals[unit] for unit in _UNITS}
         wides, everything = reads[_WIDE], sum(reads.values(), Counter[str]())
         others = everything - wides - reads["IMAD"]
-        # While a wide multiply issues, nothing else does.
-        held = self.groups.get(("EOd", 2, "---"), 2 * self.intervals["IADD3"])
-        held = wides.total() * (held - 2 * self.intervals["IADD3"])
+        held = wides.total() * self._held
         lost = {additions: self._conflicts(wides, others, additions) for additions in (1, 2)}
         bounds = {
             "multiplier": Bound(busy[_WIDE] + busy["IMAD"] + lost[1], lost[1]),
-            "ALU": Bound(busy["IADD3"] + held + lost[2], lost[2]),
-            "FP64": Bound(busy["DFMA"] + held if busy["DFMA"] else 0),
-            "shuffles": Bound(busy["SHFL"]),
+            "ALU": Bound(busy["IADD3"] + held + lost[2], lost[2], held),
+            "FP64": Bound(busy["DFMA"] + held, 0, held) if busy["DFMA"] else Bound(0),
+            "shuffles, shared memory": Bound(busy["SHFL"]),
         }
         if three_reads := self.lab.cycles("banks", instruction="FFMA", reads="eee"):
             banked = sum(busiest_bank(pattern) * count for pattern, count in everything.items())
@@ -124,9 +131,9 @@ class Model:
         return bounds
 
 
-def waste(mix: Mix) -> dict[str, int]:
+def waste(mix: Mix, carry_spills: int) -> dict[str, int]:
     """Instructions that do no arithmetic, and multiplies whose registers were placed badly."""
-    found = {
+    found = {"spilled carries": carry_spills} | {
         name: sum(sum(patterns.values()) for op, patterns in mix.items() if re.match(regex, op))
         for name, regex in _WASTE.items()
     }

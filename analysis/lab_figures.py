@@ -83,10 +83,11 @@ def pair_matrix(data: Data) -> Figure:
         _draw_matrix(figure.add_subplot(down, 2, position), data, lab, operands)
     style.footnote(
         figure,
-        "Cycles of one scheduler for a pair of independent instructions issued in turn, on four "
-        "warps. Two that overlap fully take as long as the slower one alone, which is half of its "
-        "cell on the diagonal. In brackets is what the gECC paper states for an A100. SHFL is "
-        "slower on four warps than on two (docs/measurements.md).",
+        "Cycles of one scheduler for a pair of independent instructions issued in turn, on the "
+        "better of two and four warps. Two that overlap fully take as long as the slower one "
+        "alone, which is half of its cell on the diagonal. In brackets is what the gECC paper "
+        "states for an A100. IADD3.X, SEL, DADD and SHFL have two source registers and the rest "
+        "three, and an accumulator never comes from the reuse cache.",
     )
     return figure
 
@@ -107,7 +108,8 @@ def register_banks(data: Data) -> Figure:
             axes.bar_label(drawn, fmt="%.1f", padding=2, fontsize=5.5)
         axes.set_yticks(range(len(bars)), bars)
         axes.tick_params(axis="y", length=0)
-        axes.set(xlim=(0, 7.4), ylim=(max(map(len, _BANKS.values())) - 0.5, -0.5), xlabel="Cycles")
+        axes.margins(x=0.2)
+        axes.set(ylim=(max(map(len, _BANKS.values())) - 0.5, -0.5), xlabel="Cycles")
         axes.set_title(title, loc="right")
     style.legend_above(figure)
     style.footnote(
@@ -142,7 +144,8 @@ def ratios_and_warps(data: Data) -> Figure:
             by_warps.plot([point.labels["warps"] for point in points], cycles, **look)
         by_ratio.set(title=f"{first} and {second}", xlabel=f"{second} for each {first}")
         by_ratio.set(ylabel=f"Cycles for each {first}", xlim=0, ylim=0)
-        by_warps.set(xlabel="Warps on a scheduler", ylabel="Cycles for one of each", ylim=(0, 7))
+        by_warps.set(xlabel="Warps on a scheduler", ylabel="Cycles for one of each")
+        by_warps.set_ylim(0, 1.2 * by_warps.get_ylim()[1])
         for axes in (by_ratio, by_warps):
             axes.grid(axis="y")
     style.legend_above(figure)

@@ -31,16 +31,12 @@ class Lab:
 
     def interval(self, instruction: str) -> float | None:
         """The shortest that was seen, with any operands and any number of warps."""
-        seen = (
-            self.cycles("intervals", instruction=instruction),
-            self.cycles("warps", group=instruction),
-        )
-        return min(filter(None, seen), default=None)
+        return self.cycles("intervals", instruction=instruction)
 
     def group_cycles(self, first: str, second: str | None, operands: str) -> float | None:
-        """Of an instruction, or of a pair in either order, with four warps on a scheduler."""
+        """Of an instruction, or of a pair in either order, on the best number of warps."""
         if second is None:
-            return self.cycles("intervals", instruction=first, operands=operands, warps=4)
+            return self.cycles("intervals", instruction=first, operands=operands)
         orders = (first, second), (second, first)
         found = (self.cycles("pairs", first=a, second=b, operands=operands) for a, b in orders)
         return next(filter(None, found), None)

@@ -7,7 +7,7 @@ import pandas as pd
 from eccbench.analysis.data import Data
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.table import Table
-from eccbench.lab_records import COMPILED, PLAIN, REUSED
+from eccbench.lab_records import COMPILED, DEPENDENT, LATENCY, PLAIN, REUSED, TO_ADDITION
 from eccbench.microbench.patterns import KINDS
 
 _PUBLISHED = "A100 (published)"
@@ -24,7 +24,7 @@ def _table2_rows(data: Data, lab: Lab) -> Iterator[list[object]]:
     for first, second in dict.fromkeys([*((name, None) for name in KINDS), *published]):
         chained = [
             None if second else lab.cycles("latencies", instruction=first, measure=measure)
-            for measure in ("latency", "dependent")
+            for measure in (LATENCY, TO_ADDITION, DEPENDENT)
         ]
         plain, reused, compiled = (
             lab.group_cycles(first, second, o) for o in (PLAIN, REUSED, COMPILED)
@@ -35,24 +35,32 @@ def _table2_rows(data: Data, lab: Lab) -> Iterator[list[object]]:
             *chained,
             plain or compiled,
             reused,
-            None if second else lab.interval(first),
             published.get((first, second)),
             lab.notes("pairs") if second else lab.notes("intervals", "latencies"),
         ]
 
 
 def table2(data: Data) -> Table:
-    intervals = ["Dependent", "Independent", "With reuse", "Best"]
+    intervals = ["Dependent", "Independent", "With reuse"]
     return Table(
         "gECC Table 2. Cycles of one scheduler for an instruction, or for a pair issued in turn. "
-        "Least stall is the smallest stall count after which the next instruction gets the right "
-        "value, and Dependent is the interval of one warp's chain at that count (for SHFL, behind "
-        "a barrier). Independent instructions run on four warps, and read their sources from "
-        "registers or, with reuse, from the reuse cache. Best is the shortest on any number of "
-        "warps. The A100's are those of the paper's text.",
+        "Stall is the smallest stall count after which the same opcode gets the right value, "
+        "through its addend and carry (IMAD.HI: a factor), and the next column that for an IADD3. "
+        "Dependent is the interval of one warp's chain at the first count (SHFL: behind a "
+        "barrier); a wide multiply holds the scheduler for longer than its count. Independent "
+        "instructions read their sources from registers or, with reuse, from the reuse cache, on "
+        "the best of 1, 2 and 4 warps. The A100's are those of the paper's text.",
         pd.DataFrame(
             [row for lab in data.labs for row in _table2_rows(data, lab)],
-            columns=["Card", "Instructions", "Least stall", *intervals, _PUBLISHED, "Notes"],
+            columns=[
+                "Card",
+                "Instructions",
+                "Stall",
+                "Stall to IADD3",
+                *intervals,
+                _PUBLISHED,
+                "Notes",
+            ],
         ),
         dict.fromkeys(intervals, 2),
     )

@@ -11,12 +11,14 @@ from eccbench.analysis.counter_table import pipes, stalls
 from eccbench.analysis.data import SERIES, Data, notes
 from eccbench.analysis.issue_model import Bound, Model, waste
 from eccbench.catalog import Benchmark
+from eccbench.lab_records import Experiment
 from eccbench.records import Code
 
 _LANES, _SCHEDULERS = 32, 4
 # In percent.
 _LEAST_STALL = 1
 _MOST_UNCOUNTED = 1.1
+_REFINEMENTS: tuple[Experiment, ...] = ("banks", "fetch")
 _EXECUTED = "smsp__inst_executed.sum"
 
 
@@ -63,7 +65,7 @@ class Prediction:
             return {}
         bounds = self.model.bounds(self.code.reads, self.code.loop_bytes).items()
         ranked = sorted(bounds, key=lambda pair: -pair[1].cycles)
-        return {name: Bound(b.cycles * scale, b.conflicts * scale) for name, b in ranked}
+        return {name: Bound._make(part * scale for part in b) for name, b in ranked}
 
     @property
     def measured(self) -> float | None:
@@ -82,28 +84,37 @@ class Prediction:
             "error_percent": bound and measured and 100 * (bound.cycles / measured - 1),
             "bound": name,
             "conflicts": bound and bound.conflicts,
+            "held": bound and bound.held,
         }
 
     @property
     def waste(self) -> dict[str, int]:
         """In the counted instructions of one thread."""
-        return {name: count for name, count in waste(self.code.reads).items() if count}
+        return {
+            name: count
+            for name, count in waste(self.code.reads, self.code.carry_spills).items()
+            if count
+        }
 
-    @property
-    def missing(self) -> str:
-        """Why there is no prediction, or what a reader must know about its rates."""
+    def _caveats(self) -> Iterator[str]:
+        if self.measured is None:
+            yield "no measured cycles, since the clock could not be read"
+        if (ratio := self.seen_over_counted or 1) > _MOST_UNCOUNTED:
+            yield f"it ran {ratio:.1f} times the counted instructions"
         if not self.model:
-            return "no prediction without this card's intervals: run `eccbench lab`"
-        if not self.scale:
-            return "no prediction without the profiler's count of instructions"
-        remarks = self.model.lab.notes("intervals", "banks", "fetch")
-        return remarks and f"the lab's rates are {remarks}"
+            yield "no prediction without this card's intervals: run `eccbench lab`"
+        elif not self.scale:
+            yield "no prediction without the profiler's count of instructions"
+        else:
+            lab = self.model.lab
+            if absent := [name for name in _REFINEMENTS if not lab.points(name)]:
+                yield f"the prediction is too low without the experiment {' and '.join(absent)}"
+            if remarks := lab.notes("intervals", "banks", "fetch"):
+                yield f"the lab's rates are {remarks}"
 
     @property
     def notes(self) -> list[str]:
-        ratio = self.seen_over_counted or 1
-        more = f"it ran {ratio:.1f} times the counted instructions" * (ratio > _MOST_UNCOUNTED)
-        return [*filter(None, [notes(pd.DataFrame([self.row])), self.missing, more])]
+        return [*filter(None, [notes(pd.DataFrame([self.row]))]), *self._caveats()]
 
     @property
     def explanation(self) -> dict[str, Any]:

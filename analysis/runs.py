@@ -29,7 +29,7 @@ _RATES = (
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
-    *("target", "general", "ranks_fields", "code", "step_opcodes", "operations_per_row"),
+    *("target", "general", "ranks_fields", "code", "operations_per_row"),
 )
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
@@ -109,7 +109,6 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "registers": result.code.registers if result.code else None,
         "sm_clock_mhz": median_low(result.sm_clock_mhz) if result.sm_clock_mhz else None,
         "throttled_by": ", ".join(result.throttled_by),
-        "step_opcodes": result.code.step_opcodes if result.code else None,
         "code": result.code,
         "operations_per_row": result.operations_per_row,
         "field": result.field,

@@ -21,6 +21,8 @@ EXPERIMENTS: tuple[Experiment, ...] = get_args(Experiment)
 Label = str | int
 # The values of the label `operands`.
 PLAIN, REUSED, COMPILED = "registers", "reuse cache", "as compiled"
+# Those of the label `measure`, for latencies.
+LATENCY, TO_ADDITION, DEPENDENT = "latency", "latency to IADD3", "dependent"
 
 
 class Cycles(NamedTuple):
@@ -66,7 +68,9 @@ class LabRecord(Model):
 
     @property
     def failures(self) -> dict[str, str]:
-        return {f"{self.experiment} ({p.name})": p.error for p in self.points if p.error}
+        return {
+            f"{self.experiment} ({p.name or 'all of it'})": p.error for p in self.points if p.error
+        }
 
 
 def path_of(folder: Path, device: Device, experiment: str) -> Path:

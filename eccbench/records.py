@@ -62,6 +62,8 @@ class Code(Model):
     reads: dict[str, dict[str, int]]
     # The code that the step, or else the longest loop, runs through.
     loop_bytes: int
+    # Instructions of the step, or else of the text, that move carries out of predicates and back.
+    carry_spills: int
 
 
 class Table(Model):

@@ -108,6 +108,11 @@ def text_of(word: int) -> str:
 
 
 def _require_encodable(statement: Statement, target: str) -> None:
+    if not isa.exists(statement.opcode, target):
+        raise EccbenchError(f"{target} has no {statement.opcode}.")
+    carries = [operand for _, operand in statement.having("carry out")]
+    if carries[1:] not in ([], [isa.TRUE]) and carries[0] == isa.TRUE:
+        raise EccbenchError("A second carry out needs a first one that is not PT.")
     control = statement.control
     if control.stall > isa.MOST_STALL_HELD and not control.yields:
         raise EccbenchError(f"A stall above {isa.MOST_STALL_HELD} needs the yield flag, Y.")
@@ -125,11 +130,12 @@ def _require_encodable(statement: Statement, target: str) -> None:
 def statement(text: str, target: str, line: int = 0) -> Statement:
     if not (found := _STATEMENT.fullmatch(text.upper())):
         raise EccbenchError("A line holds one instruction: [control] @guard OPCODE operands.")
-    if found["opcode"] not in isa.FORMS:
-        raise unknown("opcode", found["opcode"], isa.FORMS)
+    # The disassembler calls a multiplication by RZ a move.
+    if (opcode := found["opcode"].replace("IMAD.MOV", "IMAD")) not in isa.FORMS:
+        raise unknown("opcode", opcode, isa.FORMS)
     parsed = Statement(
-        found["opcode"],
-        _operands(found["opcode"], found["rest"].replace(",", " ").split()),
+        opcode,
+        _operands(opcode, found["rest"].replace(",", " ").split()),
         _predicate(found["guard"] or "PT"),
         _control(found["control"] or ""),
         line,

@@ -20,7 +20,7 @@ from eccbench.lab_records import Cycles, Label, Point
 from eccbench.limbs import Column
 from eccbench.microbench import compiled, emulator, isa, rewriter, sources
 from eccbench.microbench.emulator import LANES
-from eccbench.microbench.isa import Statement
+from eccbench.microbench.isa import Statement, UnbuildableError
 from eccbench.program import POISON
 
 SCHEDULERS, MOST_WARPS = 4, 8
@@ -37,10 +37,12 @@ class Trial:
     group: int = 1
     # On each scheduler.
     warps: Sequence[int] = (1, 4)
+    # About so many in a pass.
+    instructions: int = _INSTRUCTIONS
 
     @property
     def trips(self) -> int:
-        return max(_FEWEST_TRIPS, _INSTRUCTIONS // len(self.body))
+        return max(_FEWEST_TRIPS, self.instructions // len(self.body))
 
 
 class Image(NamedTuple):
@@ -122,14 +124,13 @@ class Bench:
         initial, final, laps = (Buffer(self.backend, *size) for size in sizes)
         return initial, final, laps
 
-    def images(self, trials: Sequence[Trial]) -> list[Image | EccbenchError]:
-        """An error stands for a sequence that nvcc did not build as it was asked to."""
+    def images(self, trials: Sequence[Trial]) -> list[Image | UnbuildableError]:
         own = partial(prepare, target=self.target, seed=self.seed, by_compiler=self.by_compiler)
         cubins = (self.folder / f"{index}.cubin" for index in range(len(trials)))
         futures = [self.pool.submit(own, *pair) for pair in zip(trials, cubins, strict=True)]
         errors = (future.exception() for future in futures)
         return [
-            error if self.by_compiler and isinstance(error, EccbenchError) else future.result()
+            error if isinstance(error, UnbuildableError) else future.result()
             for future, error in zip(futures, errors, strict=True)
         ]
 
@@ -149,9 +150,9 @@ class Bench:
         cycles = block_cycles(laps.get(blocks * threads // LANES), blocks)
         return Outcome(Cycles.of([count / groups for count in cycles]), [*map(int, wrong)])
 
-    def point(self, trial: Trial, image: Image | EccbenchError, warps: int) -> Point:
+    def point(self, trial: Trial, image: Image | UnbuildableError, warps: int) -> Point:
         labels = {**trial.labels, "warps": warps}
-        if isinstance(image, EccbenchError):
+        if isinstance(image, UnbuildableError):
             return Point(labels=labels, skipped=str(image))
         cycles, wrong = self.launch(trial, image, warps)
         if wrong:

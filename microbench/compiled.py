@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eccbench.build.compile import build_alone
-from eccbench.errors import EccbenchError
 from eccbench.microbench import isa, patterns, sass, sources
 from eccbench.microbench.instructions import Instruction, parse
 from eccbench.microbench.isa import Operand, Statement
@@ -15,7 +14,7 @@ from eccbench.microbench.patterns import Use
 # {d} is the result, {a} to {c} are the sources, and a capital is the high word of a pair.
 _DOUBLES = "mov.b64 x, {{{a}, {A}}}; mov.b64 y, {{{b}, {B}}};"
 _ADDEND, _RESULT = "mov.b64 z, {{{c}, {C}}};", "mov.b64 {{{d}, {D}}}, x;"
-_PTX = {
+PTX = {
     "IMAD": "mad.lo.u32 {d}, {a}, {b}, {c};",
     "IMAD.WIDE.U32": f"{_ADDEND} mad.wide.u32 x, {{a}}, {{b}}, z; {_RESULT}",
     "IMAD.WIDE.U32.X": (
@@ -66,13 +65,13 @@ def body(group: Sequence[Use], *, dependent: bool) -> list[Statement]:
 
 
 def _ptx(statement: Statement) -> str:
-    if statement.opcode not in _PTX:
-        raise EccbenchError(f"nvcc folds a chain of {statement.opcode} away")
+    if statement.opcode not in PTX:
+        raise isa.UnbuildableError(f"nvcc folds a chain of {statement.opcode} away")
     names = {"carry": "c" * any(o != isa.FALSE for _, o in statement.having("carry in"))}
     for letter, (_, operand) in zip("dabc", statement.having("result", "source"), strict=False):
         index = operand.value - isa.REGISTERS.start
         names |= {letter: f"%{index}", letter.upper(): f"%{index + 1}"}
-    return _PTX[statement.opcode].format_map(names)
+    return PTX[statement.opcode].format_map(names)
 
 
 def _family(opcode: str) -> str:
@@ -86,7 +85,9 @@ def _require_opcodes(loop: Sequence[Instruction], asked: Sequence[Statement]) ->
     wanted, found = (Counter(_family(entry.opcode) for entry in part) for part in (asked, loop))
     if max((wanted - found).total(), (found - wanted).total()) > _TOLERANCE * len(asked):
         counts = Counter(instruction.opcode for instruction in loop).most_common(3)
-        raise EccbenchError(f"nvcc made it into {', '.join(f'{n} {name}' for name, n in counts)}")
+        raise isa.UnbuildableError(
+            f"nvcc made it into {', '.join(f'{n} {name}' for name, n in counts)}"
+        )
 
 
 def write(cubin: Path, asked: Sequence[Statement], target: str) -> list[Instruction]:

@@ -4,7 +4,16 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from eccbench.lab_records import COMPILED, PLAIN, REUSED, Experiment, Label
+from eccbench.lab_records import (
+    COMPILED,
+    DEPENDENT,
+    LATENCY,
+    PLAIN,
+    REUSED,
+    TO_ADDITION,
+    Experiment,
+    Label,
+)
 from eccbench.microbench import compiled, isa, patterns
 from eccbench.microbench.bench import MOST_WARPS, Trial
 from eccbench.microbench.instructions import WORD_BYTES
@@ -42,7 +51,7 @@ class Writer:
     by_compiler: bool
 
     def independent(
-        self, group: Sequence[Use], warps: Sequence[int] = (1, 4), /, **labels: Label
+        self, group: Sequence[Use], warps: Sequence[int], /, **labels: Label
     ) -> Iterator[Trial]:
         """With operands from registers and from the reuse cache, if that is ours to choose."""
         if self.by_compiler:
@@ -62,26 +71,27 @@ class Writer:
             body = compiled.body([use], dependent=True)
         else:
             body = patterns.dependent(use, stall, self.target)
-        return Trial({"instruction": name, "measure": "dependent"}, body, warps=(1,))
+        return Trial({"instruction": name, "measure": DEPENDENT}, body, warps=(1,))
 
 
 def _intervals(writer: Writer) -> Iterator[Trial]:
     for name, kind in KINDS.items():
-        yield from writer.independent([kind.independent], instruction=name)
+        yield from writer.independent([kind.independent], (1, 2, 4), instruction=name)
 
 
 def _probes(writer: Writer) -> Iterator[Trial]:
     """The chains that follow depend on what these find, so lab.py makes those."""
     for name, kind in KINDS.items():
         if not writer.by_compiler and not isa.needs_barrier(kind.opcode, writer.target):
-            body = patterns.latency_probe(kind.dependent, writer.target)
-            yield Trial({"instruction": name, "measure": "latency"}, body, warps=(1,))
+            for measure, other in ((LATENCY, False), (TO_ADDITION, True)):
+                body = patterns.latency_probe(kind.dependent, writer.target, into_addition=other)
+                yield Trial({"instruction": name, "measure": measure}, body, warps=(1,))
 
 
 def _pairs(writer: Writer) -> Iterator[Trial]:
     for first, second in itertools.combinations(KINDS, 2):
         group = [KINDS[first].independent, KINDS[second].independent]
-        yield from writer.independent(group, (4,), first=first, second=second)
+        yield from writer.independent(group, (2, 4), first=first, second=second)
 
 
 def _spread(first: Use, second: Use, counts: tuple[int, int]) -> list[Use]:
@@ -108,7 +118,11 @@ def _banks(writer: Writer) -> Iterator[Trial]:
     for name, variants in _ALONE.items():
         for reads in variants:
             use = Use(KINDS[name].opcode, reads)
-            yield writer.exact([use], instruction=name, reads=reads, additions=0, their_reads="")
+            # An instruction of variable latency has no reuse.
+            if reads.islower() or not isa.needs_barrier(use.opcode, writer.target):
+                yield writer.exact(
+                    [use], instruction=name, reads=reads, additions=0, their_reads=""
+                )
     for reads, theirs, additions in itertools.product(_WIDE_READS, _ADDITION_READS, (1, 2)):
         yield writer.exact(
             [Use(_WIDE, reads), *[Use(_ADD, theirs)] * additions],

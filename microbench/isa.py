@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from eccbench.errors import EccbenchError
+
 REWRITABLE = range(70, 91)
 
 RZ, PT, NO_BARRIER, BARRIERS = 255, 7, 7, 6
@@ -16,6 +18,10 @@ _GUARD_AT, _CONTROL_AT, _CONTROL_BITS = 12, 105, 17
 Role = Literal["result", "source", "carry out", "carry in", "predicate", "table", "warp"]
 # Operands that may be left out. They then discard the carry, or add none.
 OPTIONAL: tuple[Role, ...] = ("carry out", "carry in")
+
+
+class UnbuildableError(EccbenchError):
+    """This card or compiler cannot give the sequence. An experiment goes on without it."""
 
 
 class Slot(NamedTuple):
@@ -83,6 +89,7 @@ _SHUFFLE = (
 
 FORMS = {
     "IMAD": Form(0x224 | _SIGNED | _NO_OUT | _NO_IN, (_D, _A, _B, _C)),
+    "IMAD.U32": Form(0x224 | _NO_OUT | _NO_IN, (_D, _A, _B, _C)),
     "IMAD.X": Form(0x224 | _SIGNED | _X | _NO_OUT, (_D, _A, _B, _C, _IN)),
     "IMAD.WIDE": Form(0x225 | _SIGNED | _NO_IN, (_D2, _OUT, _A, _B, _C2)),
     "IMAD.WIDE.X": Form(0x225 | _SIGNED | _X, (_D2, _OUT, _A, _B, _C2, _IN)),
@@ -111,6 +118,10 @@ FORMS = {
 
 def number_of(target: str) -> int:
     return int(target.removeprefix("sm_"))
+
+
+def exists(opcode: str, target: str) -> bool:
+    return target != "sm_70" or not opcode.startswith("IMAD.HI")
 
 
 def is_floating(opcode: str) -> bool:

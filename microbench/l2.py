@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 
 from eccbench.backends import driver
+from eccbench.backends.base import Memory
 from eccbench.build.compile import build_alone
 from eccbench.lab_records import Cycles, Point
 from eccbench.microbench import sources
@@ -19,6 +20,8 @@ _HOPS, _LAUNCHES = 2048, 7
 _SHARE = 6
 # In percent of the size of L2.
 _TRAFFIC = (0, 25, 50, 75, 100, 150, 200, 400)
+# For the fingerprint.
+METHOD = (_LINE_WORDS, _THREADS, _HOPS, _LAUNCHES, _SHARE, _TRAFFIC)
 
 
 class _Reader:
@@ -46,12 +49,14 @@ class _Reader:
         arguments = [size // _VECTOR_BYTES, address, self.results.address, self.laps.address]
         self.module.launch("sweep", self.blocks, _THREADS, arguments)
 
-    def cycles(self, measure: str, other: int, traffic: int) -> float | None:
+    def cycles(self, measure: str, other: Memory, traffic: int) -> float | None:
         """Of one hop, or of the whole sweep. None if the result is wrong."""
 
         def enqueue() -> None:
+            # The back end empties L2 by writing. This leaves no line that must be written back.
+            self.sweep(other.address, other.size)
             self.sweep(self.memory.address, self.memory.size)
-            self.sweep(other, traffic)
+            self.sweep(other.address, traffic)
             self.backend.fill(self.results.part(self.blocks * _THREADS), POISON)
             if measure == "bandwidth":
                 self.sweep(self.memory.address, self.memory.size)
@@ -81,9 +86,7 @@ def l2(bench: Bench) -> Iterator[Point]:
                         yield Point(labels=labels, skipped="this card has no persisting L2")
                         continue
                     traffic = size * percent // 100
-                    runs = [
-                        reader.cycles(measure, other.address, traffic) for _ in range(_LAUNCHES)
-                    ]
+                    runs = [reader.cycles(measure, other, traffic) for _ in range(_LAUNCHES)]
                     right = [cycles for cycles in runs if cycles is not None]
                     if len(right) < len(runs):
                         yield Point(labels=labels, error="a wrong result")

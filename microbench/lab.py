@@ -9,36 +9,36 @@ from eccbench import lab_records, records
 from eccbench.backends import open_backend
 from eccbench.build.unit import code_of, digest
 from eccbench.errors import EccbenchError
-from eccbench.lab_records import Cycles, Experiment, LabRecord, Point
+from eccbench.lab_records import LATENCY, Cycles, Experiment, LabRecord, Point
 from eccbench.measure.provenance import provenance
-from eccbench.microbench import bench, isa, l2, patterns, sources
+from eccbench.microbench import bench, compiled, isa, l2, patterns, sources
 from eccbench.microbench.bench import Bench, Image, Trial
 from eccbench.microbench.experiments import NEED_REWRITER, TRIALS, Writer
 from eccbench.microbench.patterns import KINDS
 from eccbench.settings import Settings
 
 
-def _latency(table: Bench, probe: Trial, image: Image) -> int | None:
+def _latency(table: Bench, probe: Trial, image: Image | isa.UnbuildableError) -> Point:
     """The smallest stall count that gives the right value in every warp, as all larger ones do."""
+    labels = {**probe.labels, "warps": 1}
+    if isinstance(image, isa.UnbuildableError):
+        return Point(labels=labels, skipped=str(image))
     with table.alone():
         wrong = {number & ~1 for number in table.launch(probe, image, 1).wrong_registers}
     stalls = range(1, isa.MOST_STALL + 1)
     least = 1 + max((s for s in stalls if patterns.probed_register(s) in wrong), default=0)
-    return least if least in stalls else None
+    if least not in stalls:
+        return Point(labels=labels, error="wrong values at every stall count")
+    return Point(labels=labels, cycles=Cycles.of([least]))
 
 
-def _latencies(table: Bench, writer: Writer, probes: list[Trial]) -> Iterator[Point]:
-    stalls: dict[object, int | None] = {}
-    for probe, image in zip(probes, table.images(probes), strict=True):
-        assert isinstance(image, Image)
-        stall = stalls[probe.labels["instruction"]] = _latency(table, probe, image)
-        labels = {**probe.labels, "warps": 1}
-        if stall:
-            yield Point(labels=labels, cycles=Cycles.of([stall]))
-        else:
-            yield Point(labels=labels, error="wrong values at every stall count")
-    chained = [name for name in KINDS if stalls.get(name, True)]
-    yield from table.run([writer.dependent(name, stalls.get(name)) for name in chained])
+def _latencies(table: Bench, writer: Writer, probes: list[Trial]) -> list[Point]:
+    found = [_latency(table, *pair) for pair in zip(probes, table.images(probes), strict=True)]
+    own = {p.labels["instruction"]: p.cycles for p in found if p.labels["measure"] == LATENCY}
+    # What was not probed waits behind a barrier.
+    stalls: dict[str, int | None] = {name: None for name in KINDS if name not in own}
+    stalls |= {str(name): int(cycles.median) for name, cycles in own.items() if cycles}
+    return found + table.run([writer.dependent(*pair) for pair in stalls.items()])
 
 
 def _points(table: Bench, experiment: Experiment) -> list[Point]:
@@ -49,16 +49,23 @@ def _points(table: Bench, experiment: Experiment) -> list[Point]:
         with table.alone():
             return [*l2.l2(table)]
     trials = [*TRIALS[experiment](writer)]
-    return [*_latencies(table, writer, trials)] if experiment == "latencies" else table.run(trials)
+    return _latencies(table, writer, trials) if experiment == "latencies" else table.run(trials)
 
 
 @cache
 def fingerprint(experiment: Experiment, target: str, by_compiler: bool) -> str:
     """Changes with the instructions that run, and with the kernel around them."""
-    kernel = "l2.cu" if experiment == "l2" else "compiled.cu" if by_compiler else "skeleton.cu"
-    parts = [code_of(sources.text(kernel))]
-    for trial in TRIALS[experiment](Writer(target, by_compiler)):
-        words = [statement.word for statement in trial.body[: patterns.PERIOD * trial.group]]
+    if experiment == "l2":
+        return digest([code_of(sources.text("l2.cu")), str(l2.METHOD)])
+    writer = Writer(target, by_compiler)
+    parts = [code_of(sources.skeleton(0))]
+    if by_compiler:
+        parts = [code_of(sources.text("compiled.cu", PASSES=sources.PASSES)), str(compiled.PTX)]
+    chains = [
+        writer.dependent(name, s) for name in KINDS for s in (None, 1) if experiment == "latencies"
+    ]
+    for trial in (*TRIALS[experiment](writer), *chains):
+        words = [statement.word for statement in dict.fromkeys(trial.body[: patterns.SLOTS // 4])]
         parts.append(str([trial.labels, [*trial.warps], len(trial.body), trial.trips, words]))
     return digest(parts)
 
@@ -72,7 +79,7 @@ def _record(table: Bench, experiment: Experiment) -> LabRecord:
     try:
         points = _points(table, experiment)
     except EccbenchError as error:
-        raise EccbenchError(f"The experiment {experiment} stopped: {error}") from None
+        points = [Point(labels={}, error=f"it stopped: {error}")]
     clocks = [timing.sm_clock_mhz for timing in table.timings if timing.sm_clock_mhz]
     return LabRecord(
         format=records.FORMAT,

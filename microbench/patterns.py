@@ -139,11 +139,11 @@ def probed_register(stall: int) -> int:
     return isa.REGISTERS.start + 2 * (stall - 1)
 
 
-def latency_probe(use: Use, target: str) -> list[Statement]:
+def latency_probe(use: Use, target: str, *, into_addition: bool = False) -> list[Statement]:
     """For each stall count, two dependent instructions with that count between them.
 
     The second one writes the pair at probed_register(stall). If it starts too early, it reads what
-    the first has yet to replace.
+    the first has yet to replace. It is of the same kind, or an IADD3 of the result's words.
     """
     passed, seed, stale = range(probed_register(isa.MOST_STALL + 1), _REUSED, 2)
     resets = [f"MOV R{passed + half}, R{stale + half}" for half in (0, 1)]
@@ -152,5 +152,13 @@ def latency_probe(use: Use, target: str) -> list[Statement]:
     for stall in range(1, isa.MOST_STALL + 1):
         body += [replace(assembler.statement(text, target), control=settled) for text in resets]
         body.append(_link(use, passed, seed, _stalled(stall), target))
-        body.append(_link(use, probed_register(stall), passed, settled, target))
+        addition = f"IADD3 R{probed_register(stall)}, R{passed}, R{passed + 1}, RZ"
+        same = _link(use, probed_register(stall), passed, settled, target)
+        second = assembler.statement(addition, target) if into_addition else same
+        body.append(replace(second, control=settled))
     return body
+
+
+def briefly(sequence: Sequence[Statement], target: str) -> list[Statement]:
+    """A few passes through a sequence, before its values can settle and hide an early read."""
+    return [*sequence] * 3 + [assembler.statement("NOP", target)] * isa.MOST_STALL

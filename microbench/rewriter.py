@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
+from eccbench.build import toolkit
 from eccbench.build.compile import build_alone
 from eccbench.errors import EccbenchError
 from eccbench.microbench import assembler, isa, sass, sources
@@ -36,7 +37,13 @@ class _Skeleton:
 
 
 def require_rewritable(target: str) -> None:
-    if not re.fullmatch(r"sm_[0-9]+", target) or isa.number_of(target) not in isa.REWRITABLE:
+    if target not in toolkit.architectures():
+        known = ", ".join(a for a in toolkit.architectures() if isa.number_of(a) in isa.REWRITABLE)
+        raise EccbenchError(
+            f"{toolkit.version('nvcc')} does not know {target}. Choose from: {known}. "
+            "For sm_70, set CUDA_HOME to CUDA 12."
+        )
+    if isa.number_of(target) not in isa.REWRITABLE:
         raise EccbenchError(
             f"Sequences can be written for sm_{isa.REWRITABLE[0]} to sm_{isa.REWRITABLE[-1]}, and "
             f"not for {target}. `eccbench lab` measures other cards with compiler-built ones."
@@ -110,10 +117,7 @@ def _skeleton(target: str, slots: int) -> _Skeleton:
 
 
 def _read_back(instruction: Instruction, target: str) -> Statement:
-    # The disassembler has a second name for a multiplication by RZ.
-    opcode = instruction.opcode.replace(".MOV", "")
-    guard = instruction.guard and f"@{instruction.guard}"
-    statement = assembler.statement(f"{guard} {opcode} {' '.join(instruction.operands)}", target)
+    statement = assembler.statement(str(instruction), target)
     return replace(statement, control=Control.of(instruction.word))
 
 
@@ -137,6 +141,8 @@ def require_same(cubin: Path, body: Sequence[Statement], target: str) -> list[In
 def write(cubin: Path, body: Sequence[Statement], target: str) -> list[Instruction]:
     """Writes the image to `cubin`, and returns its body after require_same."""
     require_rewritable(target)
+    for opcode in {s.opcode for s in body if not isa.exists(s.opcode, target)}:
+        raise isa.UnbuildableError(f"{target} has no {opcode}")
     skeleton = _skeleton(target, len(body))
     at = skeleton.kernel_at + skeleton.body_at
     cubin.write_bytes(_patched(skeleton.image, at, [statement.word for statement in body]))

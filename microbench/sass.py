@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from eccbench.build import toolkit
 from eccbench.errors import EccbenchError
+from eccbench.microbench.carry_spills import carry_spills
 from eccbench.microbench.instructions import WORD_BYTES, Instruction, parse
 from eccbench.microbench.register_reads import count_reads
 from eccbench.microbench.trace import UNCOUNTED_LOOP, executed
@@ -74,10 +75,12 @@ def summarise(cubin: Path, kernel: str, *, chained: bool) -> Code:
     used, text = usage(cubin, kernel), listing(cubin, kernel)
     code, architecture = parse(text), int(re.findall(r"code for sm_(\d+)", text)[0])
     step = one_step(code, architecture) if chained else None
+    spills = {*carry_spills(code)}
     return Code(
         **used._asdict(),
         opcodes=_count(code),
         step_opcodes=_count(step) if step else None,
         reads=count_reads(code, step or code),
         loop_bytes=WORD_BYTES * len({*step}) if step else _loop_bytes(code),
+        carry_spills=sum(instruction in spills for instruction in step or code),
     )

@@ -47,7 +47,12 @@ def folder(tmp_path):
         ({WIDE: {"eop": 10}, "SEL": {"": 30}}, 50, "ALU", 80),
         ({"DADD": {"p": 10}, "IADD3": {"e": 2}}, 50, "FP64", 20),
         ({"DFMA.RZ": {"ppp": 10}, "IADD3": {"eee": 2}}, 50, "register reads", 36),
-        ({"SHFL.IDX": {"e": 5}, "LDS": {"e": 5}, "IADD3": {"e": 9}}, 50, "shuffles", 40),
+        (
+            {"SHFL.IDX": {"e": 5}, "LDS": {"e": 5}, "IADD3": {"e": 9}},
+            50,
+            "shuffles, shared memory",
+            40,
+        ),
         ({"IADD3": {"e": 10}}, 500, "instruction fetch", 50),
     ],
 )
@@ -58,14 +63,27 @@ def test_it_names_each_bound(folder, mix, loop_bytes, name, cycles):
     assert bounds[name].cycles == pytest.approx(cycles)
 
 
+def test_a_lab_in_part_is_completed_from_the_same_model_of_card(folder, tmp_path_factory):
+    store_intervals(own := tmp_path_factory.mktemp("own"), "as compiled")
+    lab = Data([Source("yours", own), Source("recorded", folder)]).lab_of("Test GPU", "yours")
+    assert lab.points("intervals", operands="as compiled")
+    assert lab.points("banks")
+
+
 def test_it_points_out_waste():
     mix = {"P2R": {"": 2}, "IMAD.MOV.U32": {"": 3}, "MOV": {"e": 1}, "STL.64": {"oe": 5}}
-    assert [*waste(mix | {WIDE: {"eep": 7, "eop": 9, "Eep": 1}}).values()] == [2, 4, 5, 7]
+    assert [*waste(mix | {WIDE: {"eep": 7, "eop": 9, "Eep": 1}}, 2).values()] == [2, 4, 5, 7]
 
 
 def test_explain_scales_by_lanes_and_says_what_is_missing(cli, folder):
     """256 lanes at 1 GHz make 1 G operations a second in 256 cycles."""
-    sizes = {"registers": 9, "stack_bytes": 0, "shared_bytes": 0, "loop_bytes": 50}
+    sizes = {
+        "registers": 9,
+        "stack_bytes": 0,
+        "shared_bytes": 0,
+        "loop_bytes": 50,
+        "carry_spills": 0,
+    }
     code = records.Code(**sizes, opcodes={}, step_opcodes={WIDE: 30}, reads={WIDE: {"eop": 30}})
     store(folder, "mulmod.sm2", made_up_piece(("cgbn-style-2", 1000, 1e-6), lanes=2, code=code))
     command = ("explain", "mulmod", "--variant", "cgbn-style-2", "--results", folder)
@@ -74,6 +92,8 @@ def test_explain_scales_by_lanes_and_says_what_is_missing(cli, folder):
     assert entry["error_percent"] == pytest.approx(-6.25)
     assert "no counters were collected" in entry["notes"]
 
+    next(folder.rglob("banks.lab.json")).unlink()
+    assert "too low without the experiment banks" in cli(*command).stdout
     next(folder.rglob("intervals.lab.json")).unlink()
     assert "run `eccbench lab`" in cli(*command).stdout
     assert "eccbench run" in cli("explain", "sqrmod", "--results", folder, status=1).stderr

@@ -1,19 +1,22 @@
 """The experiments, the counting of cycles, and the lab's records."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from support import NO_GPU
+from support import NO_GPU, made_up_piece
 
 from eccbench import lab_records
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
-from eccbench.microbench import assembler, bench, compiled, emulator, isa, patterns, rewriter
+from eccbench.microbench import assembler, bench, compiled, emulator, isa, lab, patterns, rewriter
 from eccbench.microbench.experiments import TRIALS, Writer
 from eccbench.microbench.instructions import Instruction
 from eccbench.microbench.patterns import KINDS
 from eccbench.microbench.register_reads import busiest_bank, count_reads
+from eccbench.settings import resolve
 
 
 @pytest.mark.parametrize("target", ["sm_86", "sm_90"])
@@ -27,9 +30,10 @@ def test_every_trial_passes_the_assembler_and_comes_back_from_the_disassembler(t
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-def test_a_latency_probe_would_see_a_result_that_came_late(kind):
+@pytest.mark.parametrize("into_addition", [False, True])
+def test_a_latency_probe_would_see_a_result_that_came_late(kind, into_addition):
     """Without its producer, a consumer reads what a too early one would."""
-    body = patterns.latency_probe(kind.dependent, "sm_90")
+    body = patterns.latency_probe(kind.dependent, "sm_90", into_addition=into_addition)
     state = emulator.initial_state(body, 1)
     late = [s for s in body if s.control.stall != 3]
     differs = (emulator.final_state(body, state, 2) != emulator.final_state(late, state, 2)).any(0)
@@ -96,8 +100,42 @@ def test_on_a_gpu_compiler_built_sequences_are_labelled_so(cli, gpu):
 
 def test_the_recorded_experiments_are_of_the_present_code_and_all_right():
     labs = Data([Source("recorded", RECORDED)]).labs
-    assert any(lab.records.keys() == {*lab_records.EXPERIMENTS} for lab in labs)
-    assert {lab.notes(*lab.records) for lab in labs} == {""}
+    assert any(own.records.keys() == {*lab_records.EXPERIMENTS} for own in labs)
+    assert {own.notes(*own.records) for own in labs} == {""}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reused", "plain"),
+    [
+        *((name, None, 4, 4) for name in ("IMAD.WIDE", "IMAD.WIDE.X", "IMAD.HI")),
+        *((name, None, 2, 2) for name in ("IMAD", "IADD3", "DADD")),
+        ("DFMA", None, 2, 3),
+        ("IMAD.WIDE.X", "IADD3.X", 4, 5),
+        ("IMAD.WIDE.X", "DFMA", 4, 6),
+        ("IMAD", "DFMA", 2.05, 4.5),
+    ],
+)
+def test_the_recorded_rates_agree_with_an_independent_measurement(first, second, reused, plain):
+    """Second-hand figures for an H100, from other exact sequences."""
+    h100 = Data([Source("recorded", RECORDED)]).lab_of("NVIDIA H100 80GB HBM3", "recorded")
+    ours = [h100.group_cycles(first, second, o) for o in (lab_records.REUSED, lab_records.PLAIN)]
+    assert ours == pytest.approx([reused, plain], rel=0.03)
+
+
+def test_an_experiment_that_stops_is_recorded_and_the_next_one_runs(tmp_path, monkeypatch):
+    def run(table, trials):
+        if "loop_bytes" in trials[0].labels:
+            raise EccbenchError("a fault")
+        return [lab_records.Point(labels={}, cycles=(1, 1, 1))]
+
+    card = SimpleNamespace(device=made_up_piece().provenance.device)
+    monkeypatch.setattr(lab, "open_backend", lambda name: card)
+    monkeypatch.setattr(bench.Bench, "run", run)
+    paths, _ = zip(
+        *lab.run(["fetch", "intervals"], resolve({"results": str(tmp_path)})), strict=True
+    )
+    failures = [lab_records.read(path).failures for path in paths]
+    assert failures == [{"fetch (all of it)": "it stopped: a fault"}, {}]
 
 
 def test_a_damaged_or_newer_record_is_refused_with_its_name(tmp_path):

@@ -33,7 +33,16 @@ def test_the_sm2_reduction_multiplies_nothing(name, products):
 
 @pytest.mark.parametrize("name", [b.name for b in catalog.select(["mulmod"], ["sm2"])])
 def test_no_carry_or_register_is_spilled(name):
-    assert group_opcodes(code(name).step_opcodes)["Spills"] == 0
+    """One variant reads three conditions on its lane's number back from a register."""
+    built, conditions = code(name), 3 * name.endswith("ci-4thread-parallel")
+    assert group_opcodes(built.step_opcodes, 1, built.carry_spills)["Spills"] == conditions
+
+
+def test_carries_that_are_spilled_with_logic_instructions_are_counted():
+    """This step has no logic of its own."""
+    built = code("mulmod.bn254.tuned")
+    spills = sum(built.step_opcodes[name] for name in ("LOP3.LUT", "P2R", "ISETP.NE.AND"))
+    assert built.carry_spills == spills > 10
 
 
 @pytest.mark.parametrize("variant", ["sos", "dpf", "rns", "cgbn-style-4", "ci-2thread"])
@@ -63,7 +72,7 @@ def test_a_fallback_that_does_run_is_pointed_out():
     """CGBN shuffles under a mask of one instance's lanes."""
     data = Data([Source("outside", RECORDED_OUTSIDE)])
     chains = [p for p in predictions(data) if p.row["operation"] == "mulmod"]
-    assert {"times the counted instructions" in p.notes[-1] for p in chains} == {True}
+    assert {"times the counted instructions" in " ".join(p.notes) for p in chains} == {True}
 
 
 def test_sass_names_an_architecture_that_does_not_exist(cli):

@@ -8,9 +8,10 @@ import pytest
 from support import NO_GPU
 
 from eccbench import backends
+from eccbench.build import toolkit
 from eccbench.errors import EccbenchError
 from eccbench.files import ROOT
-from eccbench.microbench import assembler, bench, emulator, isa, rewriter
+from eccbench.microbench import assembler, bench, emulator, isa, lab, patterns, rewriter
 from eccbench.microbench.bench import Trial
 
 EXAMPLE = ROOT / "examples" / "wide_and_add.sass"
@@ -40,11 +41,14 @@ def random_text(opcode, target, draw):
 
 def every_form(target, seed=0):
     draw = random.Random(seed)
-    opcodes = draw.sample([*isa.FORMS] * 3, 3 * len(isa.FORMS))
+    opcodes = [opcode for opcode in isa.FORMS if isa.exists(opcode, target)] * 3
+    draw.shuffle(opcodes)
     return assembler.parse("\n".join(random_text(o, target, draw) for o in opcodes), target)
 
 
-@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90"])
+@pytest.mark.parametrize(
+    "target", [a for a in toolkit.architectures() if not lab.needs_compiler(a)]
+)
 def test_every_form_comes_back_from_the_disassembler(tmp_path, target):
     body = every_form(target)
     found = rewriter.write(tmp_path / "image.cubin", body, target)
@@ -77,6 +81,7 @@ def test_an_image_that_differs_in_one_bit_is_refused(tmp_path, bit):
         ("MOV R16, R17, R18", "The operands of MOV are"),
         ("MOV R16.reuse, R17", "cannot be marked .reuse"),
         ("MOV R16, R17; MOV R18, R19", "one instruction"),
+        ("IADD3 R16, PT, P3, R17, R18, R19", "needs a first one"),
         ("[S16] NOP", "S16 is no field"),
         ("[S01:S02] NOP", "two fields"),
         ("[S12] NOP", "needs the yield flag"),
@@ -111,6 +116,25 @@ def test_a_listing_reads_back_as_the_same_sequence_however_it_is_saved(cli):
     saved.write_bytes(listing.lower().replace("\n", "\t# x\r\n\r\n").encode("utf-8-sig"))
     assert assembler.read(saved, "sm_80") == assembler.read(EXAMPLE, "sm_80")
     assert "compiler-built" in cli("sequence", EXAMPLE, "--arch", "sm_120", status=2).stderr
+    assert "Choose from: " in cli("sequence", EXAMPLE, "--arch", "90", status=2).stderr
+    saved.write_text("IMAD.MOV.U32 R16, RZ, RZ, R17 ;")
+    assert cli.json("sequence", saved, "--arch", "sm_90")[0]["instruction"].startswith(
+        "IMAD.MOV.U32"
+    )
+
+
+def test_an_opcode_that_a_card_lacks_is_refused():
+    with pytest.raises(EccbenchError, match=r"line 1: sm_70 has no IMAD\.HI"):
+        assembler.parse("IMAD.HI R16, R18, R19, R16", "sm_70")
+
+
+@pytest.mark.parametrize("line", ["DFMA R16, R16, R18, R20", "IADD3 R16, R16, R16, RZ"])
+def test_a_chain_that_settles_is_also_checked_before_it_does(line):
+    """An early read loses a link."""
+    body = patterns.briefly(assembler.parse(line, "sm_90"), "sm_90")
+    state, trips = emulator.initial_state(body, 1), 2 * Trial({}, body, instructions=0).trips
+    right, early = (emulator.final_state(links, state, trips) for links in (body, body[1:]))
+    assert (right != early).any()
 
 
 @pytest.mark.parametrize(
@@ -143,6 +167,11 @@ def test_the_emulator_on_known_answers(text, before, after):
     assert (final == state(before | after)).all()
 
 
+@pytest.fixture
+def gpu(gpu):
+    return pytest.skip("its cubins are not rewritten") if lab.needs_compiler(gpu.target) else gpu
+
+
 def test_the_gpu_and_the_emulator_agree_on_random_sequences(gpu):
     trials = [Trial({}, every_form(gpu.target, seed), warps=(2,)) for seed in range(12)]
     with bench.opened(backends.open_backend("cuda"), 1) as table:
@@ -153,7 +182,7 @@ def test_on_a_gpu_a_sequence_takes_its_stalls_and_one_too_short_gets_no_time(cli
     (path := cli.folder / "chain.sass").write_text("[S07] IMAD R16, R16, R17, R18\n" * 2)
     (row,) = cli.json("sequence", path, "--warps", 1)
     assert row["cycles"] == pytest.approx(14, rel=0.03)
-    path.write_text("[S01] IADD3 R16, R16, R17, R18")
+    path.write_text("[S01] FFMA R16, R16, R17, R18")
     done = cli("sequence", path, status=1)
     assert "wrong values in R16" in done.stderr
     assert not done.stdout

@@ -11,7 +11,9 @@ import typer
 from eccbench import catalog
 from eccbench.analysis import runs, text
 from eccbench.cli.options import PluginOption
+from eccbench.curves import limb_count
 from eccbench.errors import EccbenchError
+from eccbench.operations import OPERATIONS
 
 
 def _column(title: str, entries: Mapping[str, object]) -> list[tuple[str, str]]:
@@ -32,6 +34,7 @@ def _print(entry: dict[str, Any]) -> None:
     verdict = {
         "predicted": _shown(entry["predicted"]),
         "of which bank conflicts": _shown(entry["conflicts"]),
+        "of which held by multiplies": _shown(entry["held"]),
         "bound": entry["bound"] or text.MISSING,
         "measured": _shown(entry["measured"]),
         "error (%)": _shown(entry["error_percent"], 1),
@@ -74,10 +77,18 @@ def explain(
         if prediction.row["source"] == sources[-1].name
     ]
     if not entries:
+        twin = (
+            benchmark.field.general
+            and OPERATIONS[operation].chained
+            and limb_count(curve) == limb_count("sm2")
+            and curve != "sm2"
+        )
         raise EccbenchError(
             f"{sources[-1].folder} has no verified rate of {benchmark.name} on a GPU. Measure it "
             f"with `eccbench run --operation {operation} --curve {curve} --variant "
             f"{benchmark.variant}`, and pass `--results runs`."
+            + " This variant is the same code for all moduli of one size, such as sm2."
+            * twin
         )
     if as_json:
         print(json.dumps(entries, indent=1))

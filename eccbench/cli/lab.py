@@ -16,6 +16,7 @@ from eccbench.lab_records import EXPERIMENTS, Experiment
 from eccbench.microbench import assembler, bench, patterns, rewriter
 from eccbench.microbench import lab as experiments
 from eccbench.microbench.bench import MOST_WARPS, Trial
+from eccbench.microbench.instructions import Instruction
 from eccbench.settings import Settings
 
 
@@ -67,6 +68,14 @@ def lab(
     raise_failures(run_and_print(chosen, own, form, by_compiler=compiler_built))
 
 
+def _print_listing(code: Iterable[Instruction], form: Format) -> None:
+    rows = [{"control": assembler.text_of(i.word), "instruction": str(i)} for i in code]
+    if form is Format.table:
+        print("\n".join("{control} {instruction} ;".format_map(row) for row in rows))
+    else:
+        print_rows(rows, ("control", "instruction"), form)
+
+
 def sequence(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="See docs/lab.md.")],
     warps: Annotated[
@@ -87,27 +96,29 @@ def sequence(
         raise (UsageError if arch else EccbenchError)(str(error)) from None
     statements = assembler.read(file, target)
     body = statements * max(1, patterns.SLOTS // len(statements))
-    trial, seed = Trial({}, body, len(statements), warps or (1, 4)), settings.resolve({}).seed
+    timed, seed = Trial({}, body, len(statements), warps or (1, 4)), settings.resolve({}).seed
+    brief = Trial({}, patterns.briefly(statements, target), instructions=0)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            image = bench.prepare(trial, Path(folder, "image.cubin"), target, seed)
+            image = bench.prepare(timed, Path(folder, "timed.cubin"), target, seed)
+            check = bench.prepare(brief, Path(folder, "brief.cubin"), target, seed)
         except EccbenchError as error:
             raise EccbenchError(f"{file}, {error}") from None
         if arch:
-            found = rewriter.require_same(image.cubin, body, target)[: len(statements)]
-            print("\n".join(f"{assembler.text_of(i.word)} {i} ;" for i in found))
+            _print_listing(
+                rewriter.require_same(image.cubin, body, target)[: len(statements)], form
+            )
             return
         _gpu_target()
         with bench.opened(backends.open_backend("cuda"), seed) as table, table.alone():
-            points = [table.point(trial, image, count) for count in trial.warps]
-    if error_text := next((point.error for point in points if point.error), None):
+            points = [table.point(timed, image, count) for count in timed.warps]
+            checked = table.point(brief, check, 1)
+    if fault := next((point.error for point in (*points, checked) if point.error), None):
         raise EccbenchError(
-            f"{file} gave {error_text}, so it has no time. An instruction read a result too "
-            "early: raise the stall count before it, or wait for a barrier."
+            f"{file} gave {fault}, so it has no time. An instruction read a result too early: "
+            "raise the stall count before it, or wait for a barrier."
         )
-    rows = [{**point.labels, **point.cycles._asdict()} for point in points if point.cycles]
-    print_rows(
-        [row | {"cycles": row["median"]} for row in rows],
-        ("warps", "cycles", "least", "most"),
-        form,
-    )
+    rows = [
+        {**p.labels, **p.cycles._asdict(), "cycles": p.cycles.median} for p in points if p.cycles
+    ]
+    print_rows(rows, ("warps", "cycles", "least", "most"), form)

@@ -33,7 +33,7 @@ def _rows(entries: list[Disassembly]) -> Iterator[dict[str, Any]]:
                 "stack_bytes": code.stack_bytes,
                 **{
                     group.lower().replace(" ", "_"): count
-                    for group, count in group_opcodes(counted, lanes).items()
+                    for group, count in group_opcodes(counted, lanes, code.carry_spills).items()
                 },
                 "opcodes": {opcode: count * lanes for opcode, count in counted.items()},
             }

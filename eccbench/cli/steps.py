@@ -53,15 +53,22 @@ def build(settings: SettingsOption, threads: int = 1) -> None:
 
 @app.command()
 def compile_all(architecture: str) -> None:
-    """Every benchmark of the catalog, and the kernels that make its inputs."""
-    plans = {benchmark.name: plan_of(benchmark) for benchmark in catalog.benchmarks()}
-    for name, (first, *_) in catalog.by_job(catalog.benchmarks()).items():
+    """Every operation of every variant, and the kernels that make its inputs.
+
+    A curve variant is built on one curve, and a field on every modulus.
+    """
+    distinct = {
+        (b.operation, b.variant, OPERATIONS[b.operation].on_points or b.curve): b
+        for b in reversed(catalog.benchmarks())
+    }
+    plans = {benchmark.name: plan_of(benchmark) for benchmark in distinct.values()}
+    for name, (first, *_) in catalog.by_job(distinct.values()).items():
         generators = generator_plans(OPERATIONS[first.operation], first.curve)
         plans |= {f"input {position} of {name}": plan for position, plan in enumerate(generators)}
     errors = build_all([(plan, DEFAULT_SHAPE) for plan in plans.values()], architecture)
     if failed := [f"{name} {error}" for name, error in zip(plans, errors, strict=True) if error]:
         raise EccbenchError("\n".join(failed))
-    print(f"{len(catalog.benchmarks())} benchmarks compile for {architecture}.")
+    print(f"{len(distinct)} benchmarks compile for {architecture}.")
 
 
 @app.command()

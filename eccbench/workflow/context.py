@@ -119,7 +119,8 @@ class Context:
     def experiment_version(self, experiment: Experiment) -> str:
         assert self.device
         target = self.device.target
-        return lab.fingerprint(experiment, target, lab.needs_compiler(target))
+        code = lab.fingerprint(experiment, target, lab.needs_compiler(target))
+        return f"{code} {toolkit.version('nvcc')}"
 
     @property
     def multiplications_version(self) -> str:
