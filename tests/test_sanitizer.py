@@ -1,4 +1,4 @@
-"""compute-sanitizer on every SM2 kernel. Run as a program, this file launches them."""
+"""compute-sanitizer on every SM2 kernel. Run as a program, this file launches an operation's."""
 
 import sys
 
@@ -13,21 +13,24 @@ from eccbench.plan import plan_of
 from eccbench.program import Program
 
 
-@pytest.mark.parametrize(("tool", "clean"), [("memcheck", "0 errors"), ("racecheck", "0 hazards")])
-def test_it_finds_nothing(gpu, tool, clean):
+@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize(("tool", "clean"), [("racecheck", "0 hazards"), ("memcheck", "0 errors")])
+def test_it_finds_nothing(gpu, tool, clean, operation):
     if not toolkit.find("compute-sanitizer"):
         pytest.skip("compute-sanitizer is not installed")
     options = ("--tool", tool, "--error-exitcode", "9")
-    done = toolkit.run("compute-sanitizer", *options, sys.executable, __file__)
+    done = toolkit.run("compute-sanitizer", *options, sys.executable, __file__, operation)
     assert done.returncode == 0, done.stdout[-3000:]
     assert f"SUMMARY: {clean}" in done.stdout
 
 
 if __name__ == "__main__":
-    gpu = backends.open_backend("cuda")
-    make_inputs(gpu, OPERATIONS["variable-base"], "sm2", 131, seed=1, checked_rows=2)
+    gpu, operation = backends.open_backend("cuda"), sys.argv[1]
+    make_inputs(gpu, OPERATIONS[operation], "sm2", 131, seed=1, checked_rows=2)
     # The ranking of fields adds no access that the probe of each field does not make.
-    for entry in (entry for entry in catalog.select(curves=["sm2"]) if not entry.ranks_fields):
+    for entry in (
+        entry for entry in catalog.select([operation], ["sm2"]) if not entry.ranks_fields
+    ):
         print(entry.name, flush=True)
         (row,) = random_rows(entry.operation, "sm2", 1)
         answers = Program(gpu, plan_of(entry)).evaluate([row] * 131)
