@@ -24,7 +24,7 @@ _IDENTITY = (
 _RATES = (
     *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
     *("registers", "sm_clock_mhz", "throttled_by", "fully_reduced", "bytes_per_row"),
-    *("field", "lanes", "table_bytes", "table_build_seconds"),
+    *("field", "lanes", "table_bytes", "table_build_seconds", "joules_per_op"),
 )
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
@@ -117,6 +117,7 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "ranks_fields": result.ranks_fields,
         "fully_reduced": result.fully_reduced,
         "bytes_per_row": round(result.device_bytes / batch, 1),
+        "joules_per_op": result.joules and result.joules / operations,
         "table_bytes": result.table.size_bytes if result.table else None,
         "table_build_seconds": result.table.build_seconds if result.table else None,
     }

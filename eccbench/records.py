@@ -93,6 +93,8 @@ class Result(Model):
     rows_checked: int
     compared_with: list[str]
     code: Code | None
+    # What the whole card used for one launch. None where that was not measured.
+    joules: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
 class _Entry(Model):
