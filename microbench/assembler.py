@@ -113,6 +113,8 @@ def _require_encodable(statement: Statement, target: str) -> None:
     carries = [operand for _, operand in statement.having("carry out")]
     if carries[1:] not in ([], [isa.TRUE]) and carries[0] == isa.TRUE:
         raise EccbenchError("A second carry out needs a first one that is not PT.")
+    if carries[1:] not in ([], [isa.TRUE]) and carries[0] == carries[1]:
+        raise EccbenchError("The two carries out need two different predicates.")
     control = statement.control
     if control.stall > isa.MOST_STALL_HELD and not control.yields:
         raise EccbenchError(f"A stall above {isa.MOST_STALL_HELD} needs the yield flag, Y.")

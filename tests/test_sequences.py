@@ -22,14 +22,18 @@ def random_text(opcode, target, draw):
     """Waits for everything. Floating-point results go where nothing reads them as such."""
     floating = isa.is_floating(opcode)
 
+    written = draw.sample(isa.PREDICATES, 2)
+
     def operand(slot):
+        if slot.role == "carry out":
+            return f"P{written.pop()}"
         if slot.registers:
             first = (48 if slot.role == "source" else 40) if floating else 16
             number = draw.randrange(first, first + (8 if floating else 24), slot.registers)
             return f"R{number}"
         if slot.role in ("table", "warp"):
             return hex(draw.randrange(256) if slot.role == "table" else 31)
-        negated = slot.role != "carry out" and draw.random() < 0.5
+        negated = draw.random() < 0.5
         return "!PT" if opcode == "LOP3.LUT" else f"{'!' * negated}P{draw.randrange(2, 7)}"
 
     barrier = ":W0" * isa.needs_barrier(opcode, target)
@@ -82,6 +86,7 @@ def test_an_image_that_differs_in_one_bit_is_refused(tmp_path, bit):
         ("MOV R16.reuse, R17", "cannot be marked .reuse"),
         ("MOV R16, R17; MOV R18, R19", "one instruction"),
         ("IADD3 R16, PT, P3, R17, R18, R19", "needs a first one"),
+        ("IADD3 R16, P3, P3, R17, R18, R19", "two different predicates"),
         ("[S16] NOP", "S16 is no field"),
         ("[S01:S02] NOP", "two fields"),
         ("[S12] NOP", "needs the yield flag"),
@@ -172,10 +177,30 @@ def gpu(gpu):
     return pytest.skip("its cubins are not rewritten") if lab.needs_compiler(gpu.target) else gpu
 
 
-def test_the_gpu_and_the_emulator_agree_on_random_sequences(gpu):
-    trials = [Trial({}, every_form(gpu.target, seed), warps=(2,)) for seed in range(12)]
+def one_form(opcode, target):
+    """Additions make carries before it, and add its own to registers after it."""
+    draw = random.Random(opcode)
+    lines = []
+    for _ in range(8):
+        lines += [f"[B0:Y:S15] IADD3 RZ, P{p}, R{30 + p}, R{20 + p}, RZ" for p in isa.PREDICATES]
+        lines.append(random_text(opcode, target, draw))
+        lines += [f"[B0:Y:S15] IADD3.X R59, R59, R59, R59, P{p}" for p in isa.PREDICATES]
+    return assembler.parse("\n".join(lines), target)
+
+
+def faults(sequences):
+    trials = [Trial({"name": name}, body, warps=(2,)) for name, body in sequences.items()]
     with bench.opened(backends.open_backend("cuda"), 1) as table:
-        assert [point.error for point in table.run(trials)] == [None] * len(trials)
+        return {p.labels["name"]: p.error for p in table.run(trials) if not p.cycles}
+
+
+def test_the_gpu_and_the_emulator_agree_on_each_form(gpu):
+    opcodes = (opcode for opcode in isa.FORMS if isa.exists(opcode, gpu.target))
+    assert faults({opcode: one_form(opcode, gpu.target) for opcode in opcodes}) == {}
+
+
+def test_the_gpu_and_the_emulator_agree_on_random_sequences(gpu):
+    assert faults({seed: every_form(gpu.target, seed) for seed in range(12)}) == {}
 
 
 def test_on_a_gpu_a_sequence_takes_its_stalls_and_one_too_short_gets_no_time(cli, gpu):
