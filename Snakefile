@@ -4,22 +4,16 @@ snakemake --config preset=paper
 snakemake --configfile mine.yaml
 """
 
-import re
-
 from eccbench.files import PACKAGE
+from eccbench.workflow import launch, stamps
 from eccbench.workflow.context import Context
 
 context = Context.from_snakemake(config)
 RULES = PACKAGE / "workflow"
 
 
-# The record of any other job or experiment is only a file to read.
-wildcard_constraints:
-    job="|".join(map(re.escape, context.jobs)) or "none",
-    experiment="|".join(context.experiments) or "none",
-
-
 onstart:
+    launch.hold_folder()
     logger.info(context.greeting)
 
 
@@ -28,9 +22,22 @@ include: RULES / "measure.smk"
 include: RULES / "analyse.smk"
 
 
+# Only the rule `sweep` goes to a cluster.
+localrules:
+    all,
+    collect,
+    disassemble,
+    render,
+    tally,
+    verdict,
+
+
 rule all:
     default_target: True
     input:
         rules.verdict.output,
         # Snakemake would not make a missing file again while all that follows from it exists.
+        rules.render.output,
         context.planned,
+    message:
+        "Everything is in paper_figs/. Start with report.html"

@@ -1,9 +1,10 @@
 """Everything that a table or figure may draw on, as pandas frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,8 +13,10 @@ from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.runs import FlatRow, Source
 from eccbench.curves import MODULI
 from eccbench.files import ROOT
+from eccbench.lab_records import Experiment, LabRecord
 from eccbench.microbench.disassembly import DISASSEMBLIES, Disassembly
 from eccbench.operations import OPERATIONS
+from eccbench.tally import TALLIES, Tally
 
 # The columns that tell one curve of a plot from another.
 SERIES = ["run", "operation", "curve", "variant"]
@@ -26,17 +29,19 @@ OUTSIDE = "outside code"
 def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
     """Without the host back end, whose times say nothing about a GPU."""
     frame = pd.DataFrame([row for row in rows if row["backend"] == "cuda"], columns=[*columns])
-    frame["run"] = [*map(runs.run_name, frame["gpu"], frame["source"])]
     frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
     order = {name: position for position, name in enumerate([*OPERATIONS, *MODULI])}
     frame["outdated"] = frame["outdated"].eq(True)
-    return frame.sort_values(["operation", "curve"], key=lambda names: names.map(order))
+    return frame.sort_values(
+        ["operation", "curve"], key=lambda names: names.map(order), kind="stable"
+    )
 
 
 def notes(rows: pd.DataFrame) -> str:
     """What a reader must know about these measurements before quoting them."""
     causes = sorted({cause for text in rows["throttled_by"] for cause in text.split(", ") if cause})
     found = [f"throttled ({', '.join(causes)})"] if causes else []
+    found += ["no persisting L2 on this card"] * bool(rows["l2_window_bytes"].eq(0).any())
     return "; ".join(found + ["outdated"] * bool(rows["outdated"].any()))
 
 
@@ -44,10 +49,20 @@ def notes(rows: pd.DataFrame) -> str:
 class Data:
     sources: Sequence[Source]
     disassemblies: Sequence[Path] = ()
+    tally_file: Path | None = None
+
+    @cached_property
+    def pieces(self) -> list[runs.Stored]:
+        return [*runs.pieces(self.sources)]
+
+    @cached_property
+    def rows(self) -> list[FlatRow]:
+        """Those of the host back end too."""
+        return [row for stored in self.pieces for row in runs.flatten(stored)]
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
-        return _gpu_frame(runs.measurements(self.sources), runs.ANALYSIS_COLUMNS)
+        return _gpu_frame(self.rows, runs.ANALYSIS_COLUMNS)
 
     @cached_property
     def rates(self) -> pd.DataFrame:
@@ -67,6 +82,12 @@ class Data:
         return self.rates.loc[self.rates.groupby(SERIES, sort=False)["ops_per_s"].idxmax()]
 
     @cached_property
+    def joules(self) -> dict[Any, float]:
+        """Of one operation, by series."""
+        measured = self.rates.dropna(subset="joules_per_op")
+        return measured.groupby(SERIES)["joules_per_op"].min().to_dict()
+
+    @cached_property
     def alone(self) -> pd.DataFrame:
         """Batches of one row, whose rate is one over a latency."""
         return self.rates[self.rates["batch"] == 1]
@@ -83,17 +104,27 @@ class Data:
     def labs(self) -> list[Lab]:
         return lab_runs.labs(self.sources)
 
-    def lab_of(self, gpu: str, source: str) -> Lab | None:
-        """Each experiment from that run itself, or else from the same model of card."""
-        same = sorted(
-            (lab for lab in self.labs if lab.gpu == gpu), key=lambda lab: lab.source == source
-        )
-        records = {name: record for lab in same for name, record in lab.records.items()}
-        return Lab(source, gpu, records) if records else None
+    @cached_property
+    def _labs_of_models(self) -> dict[str, dict[Experiment, LabRecord]]:
+        merged: dict[str, dict[Experiment, LabRecord]] = {}
+        for lab in self.labs:
+            merged.setdefault(lab.gpu, {}).update(lab.records)
+        return merged
+
+    def lab_of(self, row: Mapping[Any, Any]) -> Lab | None:
+        """Each experiment from the row's own run, or else from the same model of card."""
+        own = next((lab.records for lab in self.labs if lab.run == row["run"]), {})
+        records = {**self._labs_of_models.get(row["gpu"], {}), **own}
+        return Lab(row["source"], row["gpu"], row["run"], records) if records else None
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        return _gpu_frame(runs.profiles(self.sources), runs.PROFILE_COLUMNS)
+        rows = [row for stored in self.pieces for row in runs.profiles(stored)]
+        return _gpu_frame(rows, runs.PROFILE_COLUMNS)
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return TALLIES.validate_json(self.tally_file.read_bytes()) if self.tally_file else {}
 
     @cached_property
     def code(self) -> list[Disassembly]:

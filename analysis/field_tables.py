@@ -21,6 +21,22 @@ _LANES_PER_SM = 4 * 32
 _PRODUCTS, _REDUCTIONS = 11938, 8312
 
 
+def table1(data: Data) -> Table:
+    published = data.published("gecc_table1").set_index("formula").to_dict("index")
+    theirs = [f"{kind} (published)" for kind in "IMA"]
+    rows = [
+        [name, *data.tallies.get(name, [None] * 4), *map(published.get(name, {}).get, "IMA")]
+        for name in dict.fromkeys([*map(str, published), *data.tallies])
+    ]
+    return Table(
+        "gECC Table 1. Inversions, multiplications, squarings, and additions or subtractions in "
+        "each formula on SM2, counted by running our source. A batch's are those of one more "
+        "row. The paper counts squarings as multiplications. Our Jacobian addition "
+        "takes one affine point.",
+        pd.DataFrame(rows, columns=["Formula", *"IMSA", *theirs]),
+    )
+
+
 def _table3_rows(data: Data) -> Iterator[dict[str, object]]:
     def row(names: tuple[object, ...], lanes: int, code: Code | None) -> dict[str, object]:
         named = dict(zip(("Target", "Operation", "Curve", "Variant", "Source"), names, strict=True))
@@ -60,7 +76,7 @@ def table3(data: Data) -> Table:
 
 def _limit(data: Data, row: Mapping[Any, Any]) -> tuple[int | None, float | None]:
     """The multiplies of the textbook algorithm, and the operations a second that they allow."""
-    lab = data.lab_of(row["gpu"], row["source"])
+    lab = data.lab_of(row)
     slow, fast = (lab and lab.interval(name) for name in ("IMAD.WIDE.X", "IMAD"))
     if not slow or not fast or row["curve"] not in MODULI:
         return None, None

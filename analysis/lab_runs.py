@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eccbench import lab_records, records
 from eccbench.analysis.runs import Source, run_name
+from eccbench.errors import EccbenchError
 from eccbench.lab_records import Experiment, Label, LabRecord, Point
 from eccbench.microbench.lab import fingerprint
 
@@ -13,11 +14,8 @@ from eccbench.microbench.lab import fingerprint
 class Lab:
     source: str
     gpu: str
+    run: str
     records: Mapping[Experiment, LabRecord]
-
-    @property
-    def run(self) -> str:
-        return run_name(self.gpu, self.source)
 
     def points(self, experiment: Experiment, **labels: Label) -> list[Point]:
         """Those with these labels whose output was right."""
@@ -61,11 +59,12 @@ class Lab:
 
 
 def labs(sources: Sequence[Source]) -> list[Lab]:
-    found: dict[tuple[str, str], dict[Experiment, LabRecord]] = {}
+    found: dict[tuple[str, str, str], dict[Experiment, LabRecord]] = {}
     for source in sources:
-        read = map(lab_records.read, records.find(source.folder, lab_records.SUFFIX))
-        # Where subfolders hold several runs of one card, the latest stands.
-        for record in sorted(read, key=lambda r: (r.provenance.device.name, r.provenance.time)):
-            own = found.setdefault((source.name, record.provenance.device.name), {})
-            own[record.experiment] = record
-    return [Lab(source, gpu, own) for (source, gpu), own in found.items()]
+        for path in records.find(source.folder, lab_records.SUFFIX):
+            record = lab_records.read(path)
+            device = record.provenance.device
+            own = found.setdefault((source.name, device.name, run_name(source, path, device)), {})
+            if own.setdefault(record.experiment, record) is not record:
+                raise EccbenchError(f"{path} duplicates another record beside it. Remove one.")
+    return [Lab(*names, own) for names, own in found.items()]

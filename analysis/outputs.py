@@ -2,27 +2,44 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from eccbench.analysis import (
     cache_figures,
+    claims,
     counter_table,
     field_tables,
+    figure_data,
     lab_figures,
     lab_tables,
     model_outputs,
     rate_tables,
+    report,
     style,
+    table,
 )
 from eccbench.analysis.data import Data
 from eccbench.analysis.figure12 import fields_in_variable_base, figure12
 from eccbench.analysis.table import Table
 from eccbench.analysis.throughput import throughput_by_batch
+from eccbench.files import write_text
+
+
+class Drawing(NamedTuple):
+    title: str
+    draw: Callable[[Data], Figure]
+    # What it shows, as numbers.
+    points: Callable[[Data], Table]
+
 
 TABLES: dict[str, Callable[[Data], Table]] = {
+    report.CLAIMS: claims.claims,
+    "table1": field_tables.table1,
     "table2": lab_tables.table2,
     "table3": field_tables.table3,
+    "table4": rate_tables.table4,
     "table5": rate_tables.table5,
     "peak_rates": rate_tables.peak_rates,
     "pipes_and_stalls": counter_table.pipes_and_stalls,
@@ -31,22 +48,67 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "eagl_table5_1": lab_tables.eagl_table5_1,
     "eagl_table5_2": field_tables.eagl_table5_2,
 }
-FIGURES: dict[str, Callable[[Data], Figure]] = {
-    "figure12": figure12,
-    "fields_in_variable_base": fields_in_variable_base,
-    "throughput_by_batch": throughput_by_batch,
-    "pair_matrix": lab_figures.pair_matrix,
-    "ratios_and_warps": lab_figures.ratios_and_warps,
-    "register_banks": lab_figures.register_banks,
-    "instruction_cache": cache_figures.instruction_cache,
-    "l2_window": cache_figures.l2_window,
-    "predicted_cycles": model_outputs.predicted_cycles,
+FIGURES = {
+    "figure12": Drawing(
+        "gECC Figure 12. Modular multiplications, ranked by throughput.",
+        figure12,
+        figure_data.multiplications,
+    ),
+    "fields_in_variable_base": Drawing(
+        "The multiplications, ranked inside a point multiplication.",
+        fields_in_variable_base,
+        figure_data.fields,
+    ),
+    "throughput_by_batch": Drawing(
+        "Throughput of the batch operations by batch size.", throughput_by_batch, figure_data.swept
+    ),
+    "pair_matrix": Drawing(
+        "Which instructions overlap.",
+        lab_figures.pair_matrix,
+        figure_data.lab("intervals", "pairs"),
+    ),
+    "ratios_and_warps": Drawing(
+        "Mixes of two instructions, by their ratio and by warps.",
+        lab_figures.ratios_and_warps,
+        figure_data.lab("ratios", "warps"),
+    ),
+    "register_banks": Drawing(
+        "What register banks cost.", lab_figures.register_banks, figure_data.lab("banks")
+    ),
+    "instruction_cache": Drawing(
+        "Loop size against the instruction cache.",
+        cache_figures.instruction_cache,
+        figure_data.lab("fetch"),
+    ),
+    "l2_window": Drawing(
+        "L2 with and without a persisting window.", cache_figures.l2_window, figure_data.lab("l2")
+    ),
+    "predicted_cycles": Drawing(
+        "The issue model's predictions against the measurements.",
+        model_outputs.predicted_cycles,
+        model_outputs.issue_model,
+    ),
 }
+FILES = [
+    *(name + suffix for name in TABLES for suffix in table.SUFFIXES),
+    *(name + suffix for name in FIGURES for suffix in (*style.SUFFIXES, ".csv")),
+    report.FILE,
+]
 
 
-def render(name: str, data: Data, folder: Path) -> None:
+def render(name: str, data: Data, folder: Path) -> report.Exhibit:
+    stem = folder / name
     if name in TABLES:
-        TABLES[name](data).write(folder / name)
-    else:
-        with style.applied():
-            style.save(FIGURES[name](data), folder / name)
+        (own := TABLES[name](data)).write(stem)
+        return report.Exhibit(name, own.caption, own)
+    drawing, points = FIGURES[name], FIGURES[name].points(data)
+    with style.applied():
+        style.save(figure := drawing.draw(data), stem)
+    write_text(stem.with_suffix(".csv"), points.csv)
+    caption = " ".join([drawing.title, *style.footnotes(figure)])
+    return report.Exhibit(name, caption, points, stem.with_suffix(".png").read_bytes())
+
+
+def render_all(data: Data, folder: Path) -> None:
+    exhibits = [render(name, data, folder) for name in (*TABLES, *FIGURES)]
+    write_text(folder / report.FILE, report.page(data, exhibits))

@@ -148,5 +148,5 @@ def predictions(data: Data, only: Benchmark | None = None) -> Iterator[Predictio
         rows = series.to_dict("records")
         pairs = [(counters.get(tuple(row[key] for key in keys), {}), row) for row in rows]
         metrics, row = max(pairs, key=lambda pair: (bool(pair[0]), pair[1]["ops_per_s"]))
-        lab = data.lab_of(row["gpu"], row["source"])
+        lab = data.lab_of(row)
         yield Prediction(row, row["code"], metrics, Model.of(lab) if lab else None)

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from eccbench.analysis.data import NAMES, Data, notes
+from eccbench.analysis.data import NAMES, SERIES, Data, notes
 from eccbench.analysis.table import Table
 
 _MULTIPLICATIONS = ("fixed-base", "variable-base")
+_SIGNATURES = ("sm2-sign", "sm2-verify")
+_ENERGY = "nJ each"
 
 Rates = Mapping[tuple[str, str], float]
 
@@ -61,9 +63,35 @@ def table5(data: Data) -> Table:
     )
 
 
+def table4(data: Data) -> Table:
+    ours = data.peaks[data.peaks["operation"].isin(_SIGNATURES)]
+    peers = data.peers[data.peers["operation"].isin(_SIGNATURES)]
+    groups: list[tuple[object, object, pd.DataFrame, str]] = [
+        *((run, name, rows, notes(rows)) for (run, name), rows in ours.groupby(["run", "variant"])),
+        *(
+            (f"{card} (second-hand)", f"{system} {commit}", rows, "its own code, not checked here")
+            for (card, system, commit), rows in peers.groupby(["card", "system", "commit"])
+        ),
+        *(
+            (f"{card} (published)", system, rows, "")
+            for (card, system), rows in data.published("gecc_table4").groupby(["card", "system"])
+        ),
+    ]
+    table = [
+        [card, system, *(rows.set_index("operation")["ops_per_s"] / 1e6).reindex(_SIGNATURES), note]
+        for card, system, rows, note in groups
+    ]
+    return Table(
+        "gECC Table 4. SM2 signatures made and verified, in millions a second, at the best batch "
+        "size." + " No run here has measured them." * ours.empty,
+        pd.DataFrame(table, columns=["Card", "System", *_SIGNATURES, "Notes"]),
+        dict.fromkeys(_SIGNATURES, 2),
+    )
+
+
 def peak_rates(data: Data) -> Table:
     """The best batch size of everything that was measured, and a row for everything that failed."""
-    peaks = data.peaks
+    peaks, joules = data.peaks, data.joules
     rates = {
         "M/s": "ops_per_s",
         "Low": "ops_per_s_low",
@@ -74,6 +102,7 @@ def peak_rates(data: Data) -> Table:
         {
             **{title: peaks[column] for title, column in NAMES.items()},
             **{title: peaks[column] / 1e6 for title, column in rates.items()},
+            _ENERGY: [1e9 * joules.get(key, float("nan")) for key in peaks.set_index(SERIES).index],
             "Batch": peaks["batch"],
             "Shape": peaks["shape"],
             "Registers": peaks["registers"],
@@ -87,7 +116,8 @@ def peak_rates(data: Data) -> Table:
     failures = failed.drop_duplicates().set_axis([*NAMES], axis="columns").assign(Notes="failed")
     return Table(
         "Each benchmark at its best batch size, in millions of operations a second: the median, "
-        "its 95% interval, and the rate from host memory to host memory.",
+        "its 95% interval, and the rate from host memory to host memory. Energy is the whole "
+        "card's, at the batch size that was profiled.",
         pd.concat([frame, failures]),
-        dict.fromkeys(rates, 2),
+        dict.fromkeys([*rates, _ENERGY], 2),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import median_low
+from typing import NamedTuple
 
 from eccbench import catalog, records
 from eccbench.analysis import ncu
@@ -12,19 +13,19 @@ from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
 from eccbench.intervals import median_interval
-from eccbench.plan import plan_of
-from eccbench.records import Measurement, Piece, Profile, Record, Result
+from eccbench.plan import Plan, plan_of
+from eccbench.records import Device, Measurement, Piece, Profile, Record, Result
 
 FlatRow = dict[str, object]
 
 _IDENTITY = (
     *("source", "gpu", "backend", "multiprocessors", "operation", "curve", "variant", "batch"),
-    *("outdated", "error", "time", "commit", "compiler", "driver"),
+    *("outdated", "error", "time", "commit", "compiler", "driver", "run"),
 )
 _RATES = (
     *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
     *("registers", "sm_clock_mhz", "throttled_by", "fully_reduced", "bytes_per_row"),
-    *("field", "lanes", "table_bytes", "table_build_seconds", "joules_per_op"),
+    *("field", "lanes", "table_bytes", "table_build_seconds", "joules_per_op", "l2_window_bytes"),
 )
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
@@ -52,17 +53,48 @@ def with_recorded(own: Path | None, plugins: tuple[str | Path, ...]) -> list[Sou
     return sources
 
 
-def run_name(gpu: str, source: str) -> str:
-    return f"{gpu.removeprefix('NVIDIA ')} ({source})"
+def of_user(folder: Path, plugins: tuple[str | Path, ...]) -> Source:
+    """A folder that was named on the command line."""
+    if not records.find(folder):
+        raise EccbenchError(
+            f"There is no *{records.SUFFIX} in {folder}. "
+            "Name a folder that `eccbench run` or `eccbench reproduce` wrote to."
+        )
+    return Source(str(folder), folder, plugins)
+
+
+def run_name(source: Source, path: Path, device: Device) -> str:
+    """The card, and the folders on the way to its records, which tell its runs apart."""
+    folder = path.parent.relative_to(source.folder) if source.folder != path else Path()
+    between = folder.parent if folder.name == device.folder else folder
+    return f"{device.name.removeprefix('NVIDIA ')} ({'/'.join([source.name, *between.parts])})"
+
+
+class Stored(NamedTuple):
+    """A piece, and where it is."""
+
+    source: Source
+    path: Path
+    record: Record
+    piece: Piece
+
+    @property
+    def run(self) -> str:
+        return run_name(self.source, self.path, self.piece.provenance.device)
+
+    def plan_now(self, variant: str) -> tuple[Plan, str] | tuple[None, None]:
+        """With its fingerprint, if the catalog has that variant."""
+        name = f"{self.record.operation}.{self.record.curve}.{variant}"
+        return _plan_now(name, self.source.plugins)
 
 
 @cache
-def _fingerprint_now(name: str, plugins: tuple[str | Path, ...]) -> str | None:
+def _plan_now(name: str, plugins: tuple[str | Path, ...]) -> tuple[Plan, str] | tuple[None, None]:
     benchmark = next((b for b in catalog.benchmarks(plugins) if b.name == name), None)
-    return Unit(plan_of(benchmark)).fingerprint if benchmark else None
+    return (plan := plan_of(benchmark), Unit(plan).fingerprint) if benchmark else (None, None)
 
 
-def _pieces(sources: Sequence[Source]) -> Iterator[tuple[Source, Path, Record, Piece]]:
+def pieces(sources: Sequence[Source]) -> Iterator[Stored]:
     for source in sources:
         seen: dict[object, Path] = {}
         for path in records.find(source.folder):
@@ -70,22 +102,21 @@ def _pieces(sources: Sequence[Source]) -> Iterator[tuple[Source, Path, Record, P
             # Subfolders may hold different runs of one card. One folder may not.
             if seen.setdefault(key := (path.parent, record.operation, record.curve), path) != path:
                 raise EccbenchError(f"{path} duplicates the rows of {seen[key]}. Remove one.")
-            yield from ((source, path, record, piece) for piece in record.pieces)
+            yield from (Stored(source, path, record, piece) for piece in record.pieces)
 
 
-def _identity(
-    source: Source, record: Record, piece: Piece, entry: Measurement | Profile
-) -> FlatRow:
-    origin, device = piece.provenance, piece.provenance.device
-    current = _fingerprint_now(f"{record.operation}.{record.curve}.{entry.variant}", source.plugins)
+def _identity(stored: Stored, entry: Measurement | Profile) -> FlatRow:
+    origin, device = stored.piece.provenance, stored.piece.provenance.device
+    _, current = stored.plan_now(entry.variant)
     return {
-        "source": source.name,
+        "source": stored.source.name,
+        "run": stored.run,
         "gpu": device.name,
         "target": device.target,
         "backend": device.backend,
         "multiprocessors": device.multiprocessors,
-        "operation": record.operation,
-        "curve": record.curve,
+        "operation": stored.record.operation,
+        "curve": stored.record.curve,
         "variant": entry.variant,
         "batch": entry.batch,
         "outdated": current and entry.fingerprint != current,
@@ -133,30 +164,25 @@ def standing(record: Record, entry: Measurement) -> Measurement:
     return entry
 
 
-def flatten(source: Source, record: Record, piece: Piece) -> Iterator[FlatRow]:
-    for entry in (standing(record, measurement) for measurement in piece.measurements):
-        row = _identity(source, record, piece, entry) | {"verified": entry.result is not None}
-        row |= _rates(entry.result, entry.batch) if entry.result else {}
+def flatten(stored: Stored) -> Iterator[FlatRow]:
+    for entry in (standing(stored.record, own) for own in stored.piece.measurements):
+        row = _identity(stored, entry) | {"verified": entry.result is not None}
+        if entry.result:
+            plan, _ = stored.plan_now(entry.variant)
+            row |= _rates(entry.result, entry.batch)
+            # None for a variant that asks for no window, and 0 where the card has none.
+            row["l2_window_bytes"] = entry.result.l2_window_bytes if plan and plan.persist else None
         yield {column: row.get(column) for column in ANALYSIS_COLUMNS}
 
 
 def measurements(sources: Sequence[Source]) -> list[FlatRow]:
-    return [
-        row
-        for source, _, record, piece in _pieces(sources)
-        for row in flatten(source, record, piece)
-    ]
+    return [row for stored in pieces(sources) for row in flatten(stored)]
 
 
-def profiles(sources: Sequence[Source]) -> list[FlatRow]:
+def profiles(stored: Stored) -> Iterator[FlatRow]:
     """`metrics` maps a name to its value, and lacks those that the profiler did not give."""
-    rows = []
-    for source, path, record, piece in _pieces(sources):
-        for entry in piece.profiles:
-            read = ncu.read(path.parent / entry.export) if entry.export else []
-            metrics = {m.metric: m.value for m in read if m.value is not None}
-            shape = "{}x{}".format(*entry.shape)
-            rows.append(
-                _identity(source, record, piece, entry) | {"shape": shape, "metrics": metrics}
-            )
-    return rows
+    for entry in stored.piece.profiles:
+        read = ncu.read(stored.path.parent / entry.export) if entry.export else []
+        metrics = {m.metric: m.value for m in read if m.value is not None}
+        shape = "{}x{}".format(*entry.shape)
+        yield _identity(stored, entry) | {"shape": shape, "metrics": metrics}

@@ -23,6 +23,8 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#
 
 FOREIGN: dict[str, Any] = {"color": "white", "edgecolor": "black", "hatch": "/////", "lw": 0.5}
 
+_LEGEND_CHARACTERS = 44
+
 _SETTINGS = {
     "font.size": 7,
     "axes.titlesize": 8,
@@ -54,7 +56,7 @@ def colour(data: Data, run: str) -> str:
 def run_label(run: str, rows: pd.DataFrame) -> str:
     """With a warning if any of the rows drawn for it needs one."""
     warning = notes(rows[rows["run"] == run])
-    return f"{run}, some {warning}" if warning else run
+    return textwrap.fill(f"{run}, some {warning}" if warning else run, _LEGEND_CHARACTERS)
 
 
 def legend_above(figure: Figure) -> None:
@@ -67,7 +69,11 @@ def legend_above(figure: Figure) -> None:
 def footnote(figure: Figure, text: str) -> None:
     """Under everything else; saving grows the page to hold it."""
     wrapped = textwrap.fill(text, int(figure.get_figwidth() * 22.5))
-    figure.text(0.01, 0, wrapped, va="top", fontsize=6, color="0.25")
+    figure.text(0.01, 0, wrapped, va="top", fontsize=6, color="0.25", gid=text)
+
+
+def footnotes(figure: Figure) -> list[str]:
+    return [note for text in figure.texts if (note := text.get_gid())]
 
 
 def save(figure: Figure, stem: Path) -> None:

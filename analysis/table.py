@@ -1,6 +1,7 @@
 """A table, and its three files."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -29,19 +30,37 @@ class Table:
             return text.MISSING if cell is None else cell
         return f"{cell:.{self.decimals.get(column, 0)}f}"
 
+    @property
+    def header(self) -> list[str]:
+        return list(self.frame.columns)
+
+    @cached_property
+    def cells(self) -> list[list[str | float | None]]:
+        header = self.header
+        return [list(map(self._cell, header, row)) for row in self.frame.to_numpy(object).tolist()]
+
+    @cached_property
+    def shown(self) -> list[list[str]]:
+        header = self.header
+        return [list(map(self._shown, header, row)) for row in self.cells]
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        columns = range(len(self.header))
+        return [any(isinstance(row[i], int | float) for row in self.cells) for i in columns]
+
+    @property
+    def csv(self) -> str:
+        return text.as_csv(self.header, self.cells)
+
     def write(self, stem: Path) -> None:
-        header = list(self.frame.columns)
-        cells = [list(map(self._cell, header, row)) for row in self.frame.to_numpy(object).tolist()]
-        shown = [list(map(self._shown, header, row)) for row in cells]
-        numeric = [
-            any(isinstance(c, int | float) for c in column) for column in zip(*cells, strict=True)
-        ]
+        header, shown, numeric = self.header, self.shown, self.numeric
         markdown = text.aligned(header, shown, numeric, "pipe")
         latex = text.aligned(header, shown, numeric, "latex_booktabs")
         caption = "".join(
             LATEX_ESCAPE_RULES.get(character, character) for character in self.caption
         )
-        write_text(stem.with_suffix(".csv"), text.as_csv(header, cells))
+        write_text(stem.with_suffix(".csv"), self.csv)
         write_text(stem.with_suffix(".md"), f"{text.escape_markdown(self.caption)}\n\n{markdown}\n")
         write_text(stem.with_suffix(".tex"), _LATEX.format(caption=caption, tabular=latex))
 

@@ -48,6 +48,8 @@ seconds_per_batch: 1
 min_samples: 6
 max_samples: 50
 end_to_end_samples: 1
+# At the profiled size, each variant runs this much longer for its energy. 0 leaves that out.
+energy_seconds: 0.5
 # Rows of each output that are compared with Python integers.
 checked_rows: 32
 # A launch that takes longer is recorded as a failure.
@@ -57,6 +59,8 @@ timeout_seconds: 300
 profile: true
 # auto measures if there is a GPU; cuda insists on one; host runs the kernels on the CPU.
 backend: auto
+# Slurm's names of GPU types. If given, each gets a batch job, and nothing is measured here.
+gpu_types: []
 # The multiplications are disassembled for these, as far as the toolkit knows them, and for your GPU.
 architectures: [sm_80, sm_90, sm_120]
 # Where the workflow puts your records, relative to its output folder.

@@ -1,13 +1,14 @@
 """Every benchmark, as (operation, curve, variant), gathered from the variants' declarations."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from eccbench import declarations
-from eccbench.curves import CURVES, MODULI, modulus
-from eccbench.declarations import CurveVariant, Declaration, FieldVariant, Kernel
+from eccbench.curves import BUILT_IN, CURVES, MODULI, register
+from eccbench.declarations import CurveVariant, Declaration, FieldVariant, Kernel, Manifest
 from eccbench.errors import EccbenchError, UsageError, unknown
 from eccbench.files import ROOT
 from eccbench.operations import OPERATIONS
@@ -31,6 +32,7 @@ class Benchmark:
     kernel: Kernel
     # One of a set that runs the same kernel on every field, to rank the fields.
     ranks_fields: bool = False
+    # Whether its kernel, field or curve is a user's.
     plugin: bool = False
 
     @property
@@ -43,83 +45,107 @@ class Benchmark:
         return f"{self.operation}.{self.curve}"
 
 
+Declared = dict[Path, list[Declaration]]
+
+
 @cache
-def _built_in() -> dict[Path, list[Declaration]]:
+def _built_in() -> Declared:
     paths = [path for folder in SOURCE_FOLDERS for path in sorted((ROOT / folder).glob("*.toml"))]
-    return {path: declarations.read(path) for path in paths}
+    return {path: declarations.read(path).variants for path in paths}
 
 
-def _plugged_in(folder: Path) -> tuple[Path, list[Declaration]]:
+def _plugged_in(folder: Path) -> tuple[Path, Manifest]:
     path = folder if folder.is_file() else folder / MANIFEST
     if not path.is_file():
         raise UsageError(f"There is no {path}. A plug-in is a folder with that manifest in it.")
-    found = declarations.read(path)
-    if not all(isinstance(declared, FieldVariant) for declared in found):
-        raise EccbenchError(f'{path}: a plug-in must be of the kind "field".')
-    return path, found
+    return path, declarations.read(path)
 
 
-def _fields(declared: dict[Path, list[Declaration]], curve: str) -> list[FieldVariant]:
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except EccbenchError as error:
+        raise EccbenchError(f"{path}: {error}") from None
+
+
+def _fields(declared: Declared, curve: str) -> list[FieldVariant]:
     fields = (d for found in declared.values() for d in found if isinstance(d, FieldVariant))
-    return [field for field in fields if curve in field.moduli]
+    return [field for field in fields if field.takes(curve)]
 
 
-def field_variant(name: str, curve: str) -> FieldVariant:
-    fields = {field.name: field for field in _fields(_built_in(), curve)}
+def field_variant(name: str, curve: str, declared: Declared | None = None) -> FieldVariant:
+    fields = {field.name: field for field in _fields(declared or _built_in(), curve)}
     if name not in fields:
         raise unknown(f"field variant for {curve}:", name, fields)
     return fields[name]
 
 
-def _of_field(field: FieldVariant) -> Iterator[Benchmark]:
+def _require_curves(names: Iterable[str], own: list[str]) -> None:
+    for name in names:
+        if name not in (known := [*BUILT_IN, *own]):
+            raise unknown("curve", name, known)
+
+
+def _of_field(field: FieldVariant, own: list[str]) -> Iterator[Benchmark]:
     chains = [name for name, operation in OPERATIONS.items() if operation.chained]
+    _require_curves(field.moduli, own)
     for operation in field.operations:
         if operation not in chains:
             raise unknown("operation", operation, chains)
         function = f"ecc::{operation.replace('-', '_')}"
         kernel = Kernel(header="mulmod_variants/dependent_chain.cuh", function=function)
-        for curve in field.moduli:
-            modulus(curve)
+        for curve in filter(field.takes, dict.fromkeys([*BUILT_IN, *own])):
             yield Benchmark(
                 operation, curve, field.name, field.description, field.constant_time, field, kernel
             )
 
 
-def _of_curve(
-    variant: CurveVariant, declared: dict[Path, list[Declaration]]
-) -> Iterator[Benchmark]:
-    for operation, kernel in variant.operations.items():
-        if operation not in OPERATIONS:
-            raise unknown("operation", operation, OPERATIONS)
-        own = [(c, field_variant(f, c), False) for c, f in (variant.fields | kernel.fields).items()]
+def _of_curve(variant: CurveVariant, declared: Declared, own: list[str]) -> Iterator[Benchmark]:
+    for name, kernel in variant.operations.items():
+        if name not in OPERATIONS:
+            raise unknown("operation", name, OPERATIONS)
+        operation, fields = OPERATIONS[name], variant.fields | kernel.fields
+        _require_curves([*fields, *kernel.on_every_field], own)
+        if not (fields or kernel.on_every_field or variant.own_curves_field):
+            raise EccbenchError(f'{name} has no curve. Add, say, fields = {{ sm2 = "sos" }}.')
+        if kernel.table and not operation.on_points:
+            raise EccbenchError(f"{name} cannot have a table, since it has no curve.")
+        if variant.own_curves_field:
+            fields = dict.fromkeys(own, variant.own_curves_field) | fields
+        plain = [(c, field_variant(f, c, declared), False) for c, f in fields.items()]
         ranked = [(c, f, True) for c in kernel.on_every_field for f in _fields(declared, c)]
-        for curve, field, ranks in own + ranked:
-            if OPERATIONS[operation].on_points and curve not in CURVES:
-                raise unknown(f"curve for {operation}:", curve, CURVES)
-            if curve not in (OPERATIONS[operation].curves or MODULI):
+        for curve, field, ranks in plain + ranked:
+            if operation.on_points and curve in BUILT_IN and curve not in CURVES:
+                raise unknown(f"curve for {name}:", curve, CURVES)
+            if not operation.runs_on(curve):
                 continue
-            name = f"{variant.name}-{field.name}" if ranks else variant.name
+            label = f"{variant.name}-{field.name}" if ranks else variant.name
             about = f"{variant.name} on the field {field.name}" if ranks else variant.description
             constant_time = variant.constant_time and field.constant_time
-            yield Benchmark(operation, curve, name, about, constant_time, field, kernel, ranks)
+            yield Benchmark(name, curve, label, about, constant_time, field, kernel, ranks)
 
 
 @cache
 def _catalog(plugins: tuple[Path, ...]) -> tuple[Benchmark, ...]:
-    outside = dict(map(_plugged_in, plugins))
-    foreign = [field for fields in outside.values() for field in fields]
-    declared = _built_in() | outside
+    outside, own = dict(map(_plugged_in, plugins)), []
+    for path, manifest in outside.items():
+        with _blaming(path):
+            own += [name for pair in manifest.curves.items() for name in register(*pair)]
+    named = {name for manifest in outside.values() for name in manifest.curves}
+    foreign = [variant for manifest in outside.values() for variant in manifest.variants]
+    declared = _built_in() | {path: manifest.variants for path, manifest in outside.items()}
     found: dict[str, Benchmark] = {}
     # Fields first, so that a name which is taken is blamed on the file that took it.
     entries = [(path, entry) for path, entries in declared.items() for entry in entries]
     for path, entry in sorted(entries, key=lambda pair: pair[1].kind == "curve"):
-        try:
-            for new in _of_field(entry) if entry.kind == "field" else _of_curve(entry, declared):
+        made = _of_field(entry, own) if entry.kind == "field" else _of_curve(entry, declared, own)
+        with _blaming(path):
+            for new in made:
                 if new.name in found:
                     raise EccbenchError(f"{new.name} is already in the catalog. Rename it.")
-                found[new.name] = replace(new, plugin=new.field in foreign)
-        except EccbenchError as error:
-            raise EccbenchError(f"{path}: {error}") from None
+                plugin = path in outside or new.field in foreign or new.curve in named
+                found[new.name] = replace(new, plugin=plugin)
     operations, curves = list(OPERATIONS), list(MODULI)
     return tuple(
         sorted(found.values(), key=lambda b: (operations.index(b.operation), curves.index(b.curve)))

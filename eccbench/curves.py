@@ -1,19 +1,35 @@
 """The one table of curve parameters. Every constant in a kernel is derived from it."""
 
+import math
 from dataclasses import dataclass
 
-from eccbench.errors import unknown
+from eccbench.errors import EccbenchError, unknown
 
 
 @dataclass(frozen=True)
 class Curve:
-    """y^2 = x^3 + a x + b modulo p, a group of prime order n."""
+    """y^2 = x^3 + a x + b modulo p, and on it a group of prime order n."""
 
     p: int
     a: int
     b: int
     n: int
     generator: tuple[int, int]
+
+    @property
+    def has_cofactor(self) -> bool:
+        """False if Hasse's bound leaves no room for a point outside the group."""
+        return 2 * self.n <= self.p + 1 + math.isqrt(4 * self.p)
+
+    @property
+    def lifts(self) -> bool:
+        """Whether reference.lift finds the group's points, and no others."""
+        return self.p % 4 == 3 and not self.has_cofactor
+
+    @property
+    def takes_protocols(self) -> bool:
+        """What ecops/validation.cuh and the signatures' edge cases assume."""
+        return self.lifts and self.p.bit_length() == self.n.bit_length() == 256
 
 
 def _bn_prime(u: int) -> int:
@@ -66,6 +82,20 @@ MODULI = {
     "bn254": _bn_prime(4965661367192848881),
     "bn254-eagl": _bn_prime(-(2**62 + 2**55 + 1)),
 }
+BUILT_IN = tuple(MODULI)
+
+
+def register(name: str, own: Curve | int) -> list[str]:
+    """Adds a user's curve or prime to the tables. Returns the names of its moduli."""
+    curve = own if isinstance(own, Curve) else None
+    moduli = {name: own} if isinstance(own, int) else {name: own.p, f"{name}-n": own.n}
+    for key, value in moduli.items():
+        other = key in MODULI and (MODULI[key], CURVES.get(name)) != (value, curve)
+        if key in BUILT_IN or other:
+            raise EccbenchError(f"The name {key} is taken. Rename the curve.")
+    MODULI.update(moduli)
+    CURVES.update({name: curve} if curve else {})
+    return [*moduli]
 
 
 def modulus(curve: str) -> int:

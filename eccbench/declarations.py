@@ -1,14 +1,15 @@
-"""The TOML file that stands beside each variant's source (docs/variants.md)."""
+"""The TOML file that stands beside each variant's source (docs/plugins.md)."""
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from eccbench.curves import MODULI
+from eccbench.curves import BUILT_IN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
 from eccbench.files import ROOT
+from eccbench.own_curves import OwnCurve
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][\w:]*$")]
@@ -38,7 +39,9 @@ class FieldVariant(_Strict):
     block_wide: bool = False
     # A general variant works for any odd modulus, and the compiler does not get to see which.
     general: bool
-    moduli: Annotated[tuple[str, ...], Field(min_length=1)] = tuple(MODULI)
+    moduli: Annotated[tuple[str, ...], Field(min_length=1)] = BUILT_IN
+    # A general variant also takes each modulus of a user's whose limbs are a multiple of this.
+    limb_multiple: Annotated[int, Field(ge=1)] = 1
     operations: tuple[str, ...] = ("mulmod", "sqrmod")
     constant_time: bool = False
     fully_reduced: bool = False
@@ -49,17 +52,22 @@ class FieldVariant(_Strict):
             raise ValueError("lanes must be 1, 2, 4, 8, 16 or 32, unless block_wide is true")
         return self
 
+    def takes(self, modulus: str) -> bool:
+        own = self.general and modulus not in BUILT_IN
+        return modulus in self.moduli or (own and limb_count(modulus) % self.limb_multiple == 0)
+
 
 class Table(_Strict):
     """Built once per curve, by one thread for each bit of the order."""
 
     function: Identifier
     entry_type: str
-    elements_per_entry: int
+    elements_per_entry: Annotated[int, Field(ge=1)]
 
 
 class Kernel(_Strict):
     header: str
+    include_paths: tuple[str, ...] = ()
     function: Identifier
     # Types that follow the field or curve among the function's template arguments.
     arguments: tuple[Identifier, ...] = ()
@@ -72,65 +80,99 @@ class Kernel(_Strict):
     # Curves on which it is also built on each field variant F, as the variant NAME-F.
     on_every_field: tuple[str, ...] = ()
 
+    @model_validator(mode="after")
+    def _buffers_are_sound(self) -> Self:
+        if len({*self.scratch}) < len(self.scratch):
+            raise ValueError("scratch repeats a name")
+        if self.persist not in (None, *self.scratch):
+            raise ValueError("persist must be one of scratch")
+        return self
+
 
 class CurveVariant(_Strict):
     """Batch operations, as templates over a field."""
 
     kind: Literal["curve"]
     name: Name
-    description: str
-    constant_time: bool
-    fields: dict[str, str]
-    operations: dict[str, Kernel]
+    description: str = ""
+    constant_time: bool = False
+    # The field variant, by curve, and then that for each curve or prime of a user's.
+    fields: dict[str, str] = {}
+    own_curves_field: str | None = None
+    operations: Annotated[dict[str, Kernel], Field(min_length=1)]
 
 
 Declaration = FieldVariant | CurveVariant
 
 
-def _header(name: str, folder: Path) -> str:
-    """As an #include finds it: from the top of the project, or from a plug-in's folder."""
-    path = folder / name
-    if not path.is_file():
-        raise EccbenchError(f"The header {path} does not exist.")
-    return str(path.relative_to(ROOT)) if path.is_relative_to(ROOT) else name
+class Manifest(NamedTuple):
+    variants: list[Declaration]
+    curves: dict[str, Curve | int]
 
 
-def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
-    for key in keys.keys() - FieldVariant.model_fields.keys():
-        raise unknown("key", key, [*FieldVariant.model_fields, "variants"])
-    variant = FieldVariant.model_validate(keys)
-    includes = [(folder / Path(name).expanduser()).resolve() for name in variant.include_paths]
+class _Curves(_Strict):
+    curves: dict[Name, OwnCurve]
+
+
+def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
+    """The header as an #include finds it: from the top of the project, or a plug-in's folder."""
+    includes = [(folder / Path(name).expanduser()).resolve() for name in own.include_paths]
     for path in includes:
         if not path.is_dir():
             raise EccbenchError(f"The include path {path} is not a folder.")
+    if not (path := folder / own.header).is_file():
+        raise EccbenchError(f"The header {path} does not exist.")
+    return {
+        "header": str(path.relative_to(ROOT)) if path.is_relative_to(ROOT) else own.header,
+        "include_paths": tuple(map(str, [folder, *includes])),
+    }
+
+
+def _require_known(keys: dict[str, Any], kind: type[BaseModel], *others: str) -> None:
+    for key in keys.keys() - kind.model_fields.keys():
+        raise unknown("key", key, [*kind.model_fields, *others, "curves"])
+
+
+def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
+    _require_known(keys, FieldVariant, "variants")
+    variant = FieldVariant.model_validate(keys)
     if variant.derivation is not None and not (folder / variant.derivation).is_file():
         raise EccbenchError(f"The derivation {folder / variant.derivation} does not exist.")
-    located = {
-        "header": _header(variant.header, folder),
-        "include_paths": tuple(map(str, [folder, *includes])),
-        "derivation": variant.derivation and str(folder / variant.derivation),
-    }
-    return variant.model_copy(update=located)
+    derivation = variant.derivation and str(folder / variant.derivation)
+    return variant.model_copy(update=_located(variant, folder) | {"derivation": derivation})
 
 
-def _declarations(keys: dict[str, Any], folder: Path) -> list[Declaration]:
+def _variants(keys: dict[str, Any], folder: Path) -> list[Declaration]:
     if keys.get("kind") != "curve":
         variants = keys.pop("variants", [{}])
         if not isinstance(variants, list) or not all(isinstance(own, dict) for own in variants):
             raise EccbenchError("Each of several variants goes under a [[variants]] of its own.")
+        if isinstance(keys.get("operations"), dict):
+            raise EccbenchError('A manifest of whole operations begins with kind = "curve".')
         return [_field_variant(keys | own, folder) for own in variants]
+    _require_known(keys, CurveVariant)
     variant = CurveVariant.model_validate(keys)
     operations = {
-        name: kernel.model_copy(update={"header": _header(kernel.header, folder)})
+        name: kernel.model_copy(update=_located(kernel, folder))
         for name, kernel in variant.operations.items()
     }
     return [variant.model_copy(update={"operations": operations})]
 
 
-def read(path: Path) -> list[Declaration]:
+def _manifest(keys: dict[str, Any], folder: Path) -> Manifest:
+    curves = {}
+    for name, own in _Curves(curves=keys.pop("curves", {})).curves.items():
+        try:
+            curves[name] = own.checked()
+        except EccbenchError as error:
+            raise EccbenchError(f"curves.{name}: {error}") from None
+    return Manifest(_variants(keys, folder) if keys or not curves else [], curves)
+
+
+def read(path: Path) -> Manifest:
     """Paths in the file are relative to it. Its [[variants]] share the keys above them."""
     try:
-        return _declarations(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+        return _manifest(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
     except ValidationError as error:
         raise EccbenchError(f"{path}: {explain(error)}.") from None
     except ValueError as error:

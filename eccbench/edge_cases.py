@@ -33,8 +33,11 @@ def scalars(curve: Curve) -> list[int]:
 
 
 def points(curve: Curve) -> list[Point]:
-    """G, the point with the least x (0 on SM2 and P-256) and 2 G, and their opposites."""
-    least = next(filter(None, (reference.lift(curve, x) for x in itertools.count())))
+    """G, the point with the least x (0 on SM2 and P-256) or else 3 G, 2 G, and their opposites."""
+    lifted = (reference.lift(curve, x) for x in itertools.count())
+    least = (
+        next(filter(None, lifted)) if curve.lifts else reference.multiply(curve, 3, curve.generator)
+    )
     chosen = [curve.generator, least, reference.add(curve, curve.generator, curve.generator)]
     return chosen + [reference.negate(curve, point) for point in chosen]
 

@@ -18,6 +18,13 @@ class KernelError(EccbenchError):
     """A variant does not compile, faults or is wrong. It is recorded, and the others go on."""
 
 
+def cause_of(error: EccbenchError | OSError) -> str:
+    if isinstance(error, EccbenchError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     choices = list(dict.fromkeys(known))
     close = get_close_matches(name.lower(), choices, n=1)

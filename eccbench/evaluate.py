@@ -31,9 +31,9 @@ def _lines(stream: TextIO) -> Iterator[str | None]:
     """Lines that are not blank. None stands for one past the limit, which is never held whole."""
     while line := stream.readline(LINE_LIMIT + 1):
         if len(line.removesuffix("\n")) > LINE_LIMIT:
+            yield None
             while line and not line.endswith("\n"):
                 line = stream.readline(LINE_LIMIT)
-            yield None
         elif line.strip():
             yield line
 
@@ -106,6 +106,8 @@ def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
         raise RowError("zero has no inverse")
     if len(values) == 2 and not reference.on_curve(CURVES[curve], values):
         raise RowError(f"the point ({', '.join(keys)}) is not on the curve {curve}")
+    if len(values) == 2 and not reference.in_group(CURVES[curve], values):
+        raise RowError(f"the point ({', '.join(keys)}) is not in the generator's subgroup")
     return values
 
 
@@ -135,19 +137,24 @@ def format_row(row: Row, operation: str, curve: str) -> Mapping[str, object]:
     return {key: f"{value:0{2 * width}x}" for key, value in zip(keys, row, strict=True)}
 
 
+def _batch(lines: Iterator[str | None], operation: str, curve: str) -> Iterator[Row | str]:
+    """Rows, or their errors. A line past the limit ends it, since that line may have no end."""
+    for line in itertools.islice(lines, BATCH_ROWS):
+        try:
+            yield parse_row(line, operation, curve)
+        except RowError as error:
+            yield str(error)
+        if line is None:
+            return
+
+
 def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:
     """Writes a line for each row, in order. Returns how many of them are errors."""
     names = benchmark.operation, benchmark.curve
 
-    def parsed(line: str | None) -> Row | str:
-        try:
-            return parse_row(line, *names)
-        except RowError as error:
-            return str(error)
-
     program = Program(open_backend(backend), plan_of(benchmark))
-    rows, errors = map(parsed, _lines(source)), 0
-    while batch := list(itertools.islice(rows, BATCH_ROWS)):
+    lines, errors = _lines(source), 0
+    while batch := [*_batch(lines, *names)]:
         with exclusive(backend):
             answers = iter(program.evaluate([row for row in batch if not isinstance(row, str)]))
         for row in batch:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
+# Fewer samples have no interval at that confidence.
+LEAST_SAMPLES = 6
 
 
 class Interval(NamedTuple):
@@ -17,11 +19,15 @@ class Interval(NamedTuple):
     def noise(self) -> float:
         return max(self.high - self.median, self.median - self.low) / self.median
 
+    def over(self, other: "Interval") -> "Interval":
+        """It holds the true ratio whenever both hold their own value: with 90% or more."""
+        return Interval(self.low / other.high, self.median / other.median, self.high / other.low)
+
 
 def median_interval(samples: Sequence[float]) -> Interval:
     """Two order statistics that enclose the true median with 95% confidence or more.
 
-    That takes six samples. Fewer give their whole range, at a lower confidence.
+    Fewer than LEAST_SAMPLES give their whole range, at a lower confidence.
     """
     ordered, count = sorted(samples), len(samples)
     dropped, outcomes = 0, 1 + count

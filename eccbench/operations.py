@@ -71,6 +71,12 @@ class Operation:
     def on_points(self) -> bool:
         return self.on_scalars or self.result.kind is Kind.POINT_OR_INFINITY
 
+    def runs_on(self, curve: str) -> bool:
+        if curve not in CURVES:
+            return not self.on_points
+        suits = CURVES[curve].takes_protocols or not self.on_scalars
+        return suits and curve in (self.curves or CURVES)
+
 
 def _mulmod(curve: str, row: Row, steps: int) -> Row:
     return (row[0] * pow(row[1], steps, MODULI[curve]) % MODULI[curve],)

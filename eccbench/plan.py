@@ -78,6 +78,8 @@ class Plan:
     persist: str | None
     # Whether the curve also has a field modulo its order.
     on_scalars: bool = False
+    # Those of the kernel, beside its field's.
+    include_paths: tuple[str, ...] = ()
 
     @property
     def derived(self) -> Derived:
@@ -125,7 +127,15 @@ def make_plan(
     arguments = (*kernel.arguments, *filter(None, [scheme]))
     launches = (Launch(name, kernel.function, kernel.grid, scalars, tuple(buffers), arguments),)
     return Plan(
-        curve, field, kernel.header, on_points, tuple(setup), launches, kernel.persist, on_scalars
+        curve,
+        field,
+        kernel.header,
+        on_points,
+        tuple(setup),
+        launches,
+        kernel.persist,
+        on_scalars,
+        kernel.include_paths,
     )
 
 

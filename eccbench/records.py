@@ -48,6 +48,9 @@ class Provenance(Model):
     # The settings in force, with the seed among them.
     configuration: dict[str, Any]
 
+    def same_method(self, other: "Provenance") -> bool:
+        return (self.compiler, self.configuration) == (other.compiler, other.configuration)
+
 
 class Code(Model):
     """What the disassembly of the timed kernel holds."""

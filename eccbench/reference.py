@@ -4,7 +4,7 @@ from eccbench.curves import Curve
 
 Point = tuple[int, int]
 
-# No curve in the table has b = 0, so this pair is on none of them. The kernels use it too.
+# No curve may have b = 0, so this pair is on none of them. The kernels use it too.
 INFINITY: Point = (0, 0)
 
 
@@ -42,3 +42,8 @@ def multiply(curve: Curve, k: int, point: Point) -> Point:
         if bit == "1":
             total = add(curve, total, point)
     return total
+
+
+def in_group(curve: Curve, point: Point) -> bool:
+    """Of a point on the curve."""
+    return not curve.has_cofactor or multiply(curve, curve.n, point) == INFINITY

@@ -20,10 +20,11 @@ from eccbench import catalog
 from eccbench.errors import UsageError, explain, unknown
 from eccbench.files import ROOT
 from eccbench.lab_records import Experiment
+from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
 
 PRESETS = ("quick", "paper")
-# The field that plug-ins are compared with. It takes every modulus.
+# The field that a plug-in's is compared with. It takes every modulus.
 _RIVAL = "sos"
 
 
@@ -53,8 +54,15 @@ def _shapes(shapes: list[Shape]) -> list[Shape]:
 Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1)]
 Positive = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, le=1e6)]
 Architecture = Annotated[str, Field(pattern=r"^sm_\d+$")]
+# YAML reads a type such as 4090 as a number.
+GpuType = Annotated[str, Field(pattern=r"^\w[\w.-]*$", coerce_numbers_to_str=True)]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
+
+
+def _checks_plugins(rival: catalog.Benchmark) -> bool:
+    is_field = rival.ranks_fields or OPERATIONS[rival.operation].chained
+    return rival.field.name == _RIVAL or not is_field
 
 
 class Settings(BaseModel):
@@ -83,10 +91,12 @@ class Settings(BaseModel):
     max_samples: Count
     seconds_per_batch: Positive
     end_to_end_samples: Count
+    energy_seconds: Annotated[float, BeforeValidator(_no_boolean), Field(ge=0, le=60)]
     checked_rows: Count
     timeout_seconds: Positive
     profile: bool
     backend: Literal["auto", "cuda", "host"]
+    gpu_types: Annotated[list[GpuType], BeforeValidator(_as_list), AfterValidator(_distinct)]
     architectures: Annotated[list[Architecture], BeforeValidator(_as_list), Field(min_length=1)]
     results: Annotated[str, Field(min_length=1)]
 
@@ -106,7 +116,7 @@ class Settings(BaseModel):
         ]
         on_sm2 = [b for b in rest if b.curve == "sm2"] or rest
         parts = {(b.job, b.ranks_fields) for b in chosen if b.plugin and not self.variants}
-        rivals = [b for b in chosen if b.field.name == _RIVAL and (b.job, b.ranks_fields) in parts]
+        rivals = [b for b in chosen if (b.job, b.ranks_fields) in parts and _checks_plugins(b)]
         return [b for b in chosen if b in usual or b in on_sm2 or b in rivals]
 
 

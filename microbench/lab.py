@@ -15,6 +15,7 @@ from eccbench.microbench import bench, compiled, isa, l2, patterns, sources
 from eccbench.microbench.bench import Bench, Image, Trial
 from eccbench.microbench.experiments import NEED_REWRITER, TRIALS, Writer
 from eccbench.microbench.patterns import KINDS
+from eccbench.records import Device
 from eccbench.settings import Settings
 
 
@@ -91,6 +92,16 @@ def _record(table: Bench, experiment: Experiment) -> LabRecord:
         throttled_by=sorted({cause for timing in table.timings for cause in timing.throttled_by}),
         points=points,
     )
+
+
+def is_recorded(experiment: Experiment, device: Device, settings: Settings) -> bool:
+    """From this code, compiler and seed."""
+    path = lab_records.path_of(Path(settings.results), device, experiment)
+    if not path.exists():
+        return False
+    record, now = lab_records.read(path), provenance(device, {"seed": settings.seed})
+    code = fingerprint(experiment, device.target, needs_compiler(device.target))
+    return record.fingerprint == code and record.provenance.same_method(now)
 
 
 def run(

@@ -74,6 +74,21 @@ class Cli:
         path.write_text(path.read_text().replace(old, new))
 
 
+def snakemake_command(cli, *arguments):
+    """With the configuration that `cli.config` wrote."""
+    places = ["--directory", cli.folder, "--configfile", cli.folder / "config.yaml"]
+    return [sys.executable, "-m", "snakemake", *arguments, *places]
+
+
+def snakemake(cli, *arguments, status=0, **env):
+    """Returns what it printed."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    command = snakemake_command(cli, *arguments)
+    done = subprocess.run(command, cwd=cli.root, env=cli.environment(**env), **pipes)
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
 def random_rows(operation, curve, count):
     draw = random.Random(f"{operation}.{curve}")
 
@@ -123,7 +138,7 @@ def made_up_piece(*entries, gpu="Test GPU", backend="cuda", fingerprint="0", **r
             "sm_clock_mhz": [1000],
             "throttled_by": [],
             "device_bytes": 100 * batch,
-            "l2_window_bytes": 0,
+            "l2_window_bytes": 1,
             "table": None,
             "field": variant.removeprefix("jacobian-"),
             "ranks_fields": variant.startswith("jacobian-"),

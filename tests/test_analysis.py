@@ -1,6 +1,9 @@
 """Tables and figures, from made-up records whose right rendering is known."""
 
 import csv
+import shutil
+import subprocess
+import sys
 
 import pytest
 from support import made_up_piece, store, store_intervals, store_lab
@@ -57,12 +60,12 @@ def test_a_failure_is_listed_without_a_rate_and_the_host_not_at_all(folder):
 
 
 def test_a_failure_is_never_plotted(folder):
-    ours, _, theirs, _ = outputs.FIGURES["figure12"](data(folder)).axes
+    ours, _, theirs, _ = outputs.FIGURES["figure12"].draw(data(folder)).axes
     assert [bar.get_width() for bar in ours.patches] == [pytest.approx(100)]
     assert [label.get_text() for label in ours.get_yticklabels()] == ["gecc"]
     assert not ours.patches[0].get_hatch()
     assert all(bar.get_hatch() for bar in theirs.patches)
-    _, variable_base = outputs.FIGURES["throughput_by_batch"](data(folder)).axes
+    _, variable_base = outputs.FIGURES["throughput_by_batch"].draw(data(folder)).axes
     assert [text.get_text() for text in variable_base.get_legend().texts] == ["jacobian"]
 
 
@@ -71,7 +74,7 @@ def test_a_ranking_marks_weak_reduction_and_outside_code(folder, tmp_path):
     theirs = made_up_piece(("jacobian-theirs", 4000, 5e-4), fully_reduced=False)
     store(tmp_path / "outside", "variable-base.sm2", theirs)
     both = Data([Source("yours", folder), Source(OUTSIDE, tmp_path / "outside")])
-    (axes,) = outputs.FIGURES["fields_in_variable_base"](both).axes
+    (axes,) = outputs.FIGURES["fields_in_variable_base"].draw(both).axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["theirs *", "sos"]
     assert [(bar.get_width(), bool(bar.get_hatch())) for bar in axes.patches] == [
         (pytest.approx(4), False),
@@ -160,17 +163,59 @@ def test_a_devices_name_stays_text(tmp_path):
     assert r"\$\\bad{ 50% \| \<b\>\_\&" in (tmp_path / "peak_rates.md").read_text()
     assert r"\$\textbackslash{}bad\{ 50\%" in (tmp_path / "peak_rates.tex").read_text()
     with style.applied():
-        style.save(figure := outputs.FIGURES["figure12"](data(folder)), tmp_path / "figure")
+        style.save(figure := outputs.FIGURES["figure12"].draw(data(folder)), tmp_path / "figure")
     assert figure.axes[-1].get_legend().texts[0].get_text().startswith(name)
 
 
-@pytest.mark.parametrize("name", [*outputs.TABLES, *outputs.FIGURES])
-@pytest.mark.parametrize("recorded", [True, False])
-def test_the_same_results_give_the_same_bytes_even_if_there_are_none(tmp_path, name, recorded):
-    def rendered(out):
-        outputs.render(name, data(RECORDED if recorded else tmp_path / "empty"), out)
-        return {path.name: path.read_bytes() for path in out.iterdir()}
+def test_energy_and_a_missing_l2_window_are_shown(tmp_path):
+    folder = tmp_path / "runs"
+    store(folder, "inverse.sm2", made_up_piece(("gecc", 10, 1.0), joules=2e-6, l2_window_bytes=0))
+    store(folder, "inverse.sm2", made_up_piece(("gecc", 20, 1.0), l2_window_bytes=0))
+    store(folder, "inverse.sm2", made_up_piece(("jacobian", 20, 1.0), l2_window_bytes=0))
+    gecc, jacobian = table("peak_rates", folder)
+    assert (gecc["Batch"], gecc["nJ each"], jacobian["nJ each"]) == ("20", "200.0", "")
+    assert ["no persisting L2" in row["Notes"] for row in (gecc, jacobian)] == [True, False]
 
-    first = rendered(tmp_path / "first")
-    assert len(first) >= 2
-    assert first == rendered(tmp_path / "second")
+
+def test_table4_sets_ours_above_the_second_hand_and_published_rows(folder):
+    store(folder, "sm2-verify.sm2", made_up_piece(("gecc", 4000, 1e-3), ("gecc", 8000, 1e-3)))
+    ours, *others = table("table4", folder)
+    assert [*ours.values()][:4] == ["Test GPU (yours)", "gecc", "", "8.0"]
+    assert {row["Card"] for row in others} == {"H100 (second-hand)", "A100 (published)"}
+
+
+def test_everything_renders_without_any_results(tmp_path):
+    outputs.render_all(data(tmp_path / "empty"), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {*outputs.FILES}
+
+
+RENDER = """
+import sys, time
+from pathlib import Path
+from eccbench.analysis import data, outputs, runs
+start = time.process_time()
+outputs.render_all(data.Data([runs.Source("yours", Path(sys.argv[1]))]), Path(sys.argv[2]))
+print(time.process_time() - start)
+"""
+
+
+def test_the_same_results_give_the_same_bytes_and_ten_times_as_many_scale(cli):
+    def rendered(name, copies, **env):
+        """In a process of its own. Returns the files, and the processor's time."""
+        for number in range(copies):
+            shutil.copytree(RECORDED, cli.folder / name / f"node{number}")
+        out = cli.folder / f"{name} figures"
+        command = [sys.executable, "-c", RENDER, cli.folder / name, out]
+        seconds = float(subprocess.check_output(command, env=cli.environment(**env)))
+        return {path.name: path.read_bytes() for path in out.iterdir()}, seconds
+
+    first, seconds = rendered("first", 1, PYTHONHASHSEED="1")
+    (style_file := cli.folder / "matplotlibrc").write_text("font.family: serif\n")
+    elsewhere = {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "MATPLOTLIBRC": str(style_file)}
+    second, _ = rendered("second", 1, **elsewhere)
+    assert [name for name in outputs.FILES if first[name] != second[name]] == []
+    many, longer = rendered("many", 10)
+    assert many["peak_rates.csv"].count(b"\n") - 1 == 10 * (
+        first["peak_rates.csv"].count(b"\n") - 1
+    )
+    assert longer <= 12 * seconds

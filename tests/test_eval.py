@@ -1,4 +1,9 @@
 import json
+import re
+import select
+import subprocess
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -90,3 +95,27 @@ def test_a_row_with_no_answer_names_its_cause(operation, row, cause):
 def test_results_have_the_fields_width_in_whole_bytes(curve, digits):
     assert format_row((1,), "mulmod", curve) == {"r": "1".zfill(digits)}
     assert len(format_row((MODULI[curve] - 1,), "mulmod", curve)["r"]) == digits
+
+
+def test_a_line_past_the_limit_is_refused_before_it_ends(cli):
+    command = cli.command("eval", "sqrmod", "--curve", "sm2")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=cli.environment(), **pipes) as process:
+        process.stdin.write('{"a": "3"}\n' + "x" * 2 * LINE_LIMIT)
+        process.stdin.flush()
+        assert select.select([process.stdout], [], [], 120)[0]
+        assert int(json.loads(process.stdout.readline())["r"], 16) == 9
+        assert "longer than" in process.stdout.readline()
+
+
+def test_a_million_rows_take_under_a_gigabyte(cli):
+    (rows := cli.folder / "rows").write_text(lines({"a": hex(P - 2), "b": hex(P - 3)}) * 10**6)
+    command = cli.command("eval", "mulmod", "--curve", "sm2", rows)
+    with subprocess.Popen(command, env=cli.environment(), stdout=subprocess.PIPE) as process:
+        counts = Counter()
+        for number, line in enumerate(process.stdout):
+            counts[line] += 1
+            if number == 10**6 - BATCH_ROWS:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+    assert counts == {lines({"r": f"{6:064x}"}).encode(): 10**6}
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 10**6 / 4

@@ -1,5 +1,6 @@
 """The parts of the measuring method, and `run` as a whole."""
 
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -136,14 +137,15 @@ def test_only_a_change_of_code_outdates_a_record(copy):
 
 
 def test_a_second_process_waits_for_the_gpu(tmp_path, monkeypatch):
-    monkeypatch.setattr(backends.driver, "gpu_uuid", lambda: tmp_path.name)
+    monkeypatch.setattr(backends.driver, "gpu_uuid", lambda _: tmp_path.name)
     script = (
-        f"from eccbench import backends; backends.driver.gpu_uuid = lambda: {tmp_path.name!r}\n"
+        f"from eccbench import backends; backends.driver.gpu_uuid = lambda _: {tmp_path.name!r}\n"
         "with backends.exclusive('cuda'): print('mine')"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with backends.exclusive("cuda"):
-        second = subprocess.Popen([sys.executable, "-c", script], **pipes)
+        elsewhere = os.environ | {"TMPDIR": str(tmp_path)}
+        second = subprocess.Popen([sys.executable, "-c", script], env=elsewhere, **pipes)
         assert "Waiting" in second.stdout.readline()
     assert second.communicate()[0] == "mine\n"
 

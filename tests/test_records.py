@@ -1,11 +1,13 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
-from support import made_up_piece, store
+from support import made_up_piece, store, store_intervals
 
-from eccbench import records
+from eccbench import lab_records, records
 from eccbench.analysis import runs
+from eccbench.analysis.data import Data
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED, replacing
 
@@ -91,9 +93,9 @@ def test_a_truncated_record_and_a_copy_are_refused(tmp_path):
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path):
     (path := tmp_path / "file").write_text("old")
-    with pytest.raises(OSError, match="disk full"), replacing(path) as temporary:
+    with pytest.raises(OSError, match=r"disk full: .*file"), replacing(path) as temporary:
         temporary.write_text("half")
-        raise OSError("disk full")
+        raise OSError(28, "disk full")
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("file", "old")]
 
 
@@ -103,3 +105,41 @@ def test_the_recorded_results_are_verified_and_small(cli):
     assert all(row["verified"] is True and row["ops_per_s"] > 0 for row in shown)
     assert all(row["backend"] == "cuda" and row["sm_clock_mhz"] for row in shown)
     assert sum(path.stat().st_size for path in RECORDED.rglob("*")) < 20e6
+
+
+def test_the_frozen_sample_of_format_1_opens_whole(cli):
+    """Never change these files: every later version must read them."""
+    folder = Path(__file__).with_name("data") / "format1"
+    for path in (*records.find(folder), *records.find(folder, lab_records.SUFFIX)):
+        read = records.read if path.name.endswith(records.SUFFIX) else lab_records.read
+        assert read(path).model_dump(mode="json", exclude_unset=True) == json.loads(
+            path.read_text()
+        )
+    shown = {row["variant"]: row for row in cli.json("show", folder)}
+    assert (shown["gecc"]["ops_per_s"], shown["gecc"]["joules_per_op"]) == (4e6, 5e-4)
+    assert (shown["jacobian"]["verified"], shown["jacobian"]["error"]) == (False, "wrong")
+    data = Data([runs.Source("frozen", folder)])
+    assert data.profiles["metrics"].tolist() == [{"gpu__time_duration.sum": 0.001}]
+    assert data.labs[0].interval("IMAD") == 2
+
+
+@pytest.mark.parametrize("kept", [0, 300, -3])
+def test_a_truncated_or_newer_lab_record_is_refused_by_name(tmp_path, kept):
+    store_intervals(tmp_path)
+    (path,) = records.find(tmp_path, lab_records.SUFFIX)
+    text = path.read_text()
+    path.write_text(text[:kept])
+    with pytest.raises(EccbenchError, match=f"{path.name} is not a whole record"):
+        lab_records.read(path)
+    path.write_text(text.replace('"format": 1', '"format": 2'))
+    with pytest.raises(EccbenchError, match=f"{path.name} has result format 2"):
+        lab_records.read(path)
+
+
+def test_folders_that_are_copied_in_are_runs_of_their_own(tmp_path):
+    path = store(tmp_path, JOB, made_up_piece(("gecc", 10, 1.0)))
+    shutil.copytree(path.parent, tmp_path / "node 2" / path.parent.name)
+    shutil.copytree(path.parent, tmp_path / "renamed")
+    assert Data([runs.Source("yours", tmp_path)]).peaks["run"].tolist() == [
+        *("Test GPU (yours/node 2)", "Test GPU (yours/renamed)", "Test GPU (yours)")
+    ]

@@ -1,37 +1,20 @@
 import csv
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 import zipfile
 
-from support import NO_GPU, Cli, made_up_piece, store
+from support import NO_GPU, Cli, made_up_piece, snakemake, store
 
-from eccbench import records, settings
-from eccbench.analysis import outputs, style, table
+from eccbench import settings
+from eccbench.analysis import outputs
 from eccbench.files import ROOT
 from eccbench.workflow.context import Context
-
-EXPECTED = {name + suffix for name in outputs.TABLES for suffix in table.SUFFIXES}
-EXPECTED |= {name + suffix for name in outputs.FIGURES for suffix in style.SUFFIXES}
 
 
 def snapshot(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
     return {path: path.stat().st_mtime_ns for path in files}
-
-
-def snakemake(cli, *arguments, **env):
-    """Returns what it printed."""
-    command = [sys.executable, "-m", "snakemake", "--directory", cli.folder, *arguments]
-    command += ["--configfile", cli.folder / "config.yaml"]
-    done = subprocess.run(
-        command, cwd=cli.root, env=cli.environment(**env), capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
@@ -47,7 +30,7 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
 
     assert "No GPU was found" in cli(*command, env=NO_GPU).stderr
     figures = cli.folder / "my figures" / "paper_figs"
-    assert {path.name for path in figures.iterdir()} == EXPECTED
+    assert {path.name for path in figures.iterdir()} == {*outputs.FILES}
     for name in ("table5.csv", "peak_rates.csv", "pipes_and_stalls.csv"):
         assert "(recorded)" in (figures / name).read_text()
     assert "IMAD.WIDE" in next(figures.parent.rglob("mulmod.sm2.sos.sass")).read_text()
@@ -56,32 +39,6 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     assert "Nothing to be done" in cli(*command, env=NO_GPU).stderr
     assert snapshot(figures) == drawn
     assert snapshot(site) == before
-
-
-def test_a_killed_run_resumes_and_only_a_removed_record_is_measured_again(cli):
-    config = cli.config(operations=["inverse", "point-double"], variants=["gecc"])
-    command = ("reproduce", "--backend", "host", "--config", config)
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    first = subprocess.Popen(
-        cli.command(*command), cwd=cli.folder, env=cli.environment(), process_group=0, **quiet
-    )
-    for line in first.stderr:
-        if "Finished" in line and "Rule: measure" in line:
-            break
-    time.sleep(0.5)
-    os.killpg(first.pid, signal.SIGKILL)
-    first.communicate()
-    (done,) = records.find(cli.folder / "runs")
-    kept = done.read_text()
-
-    cli(*command)
-    assert done.read_text() == kept
-    assert [row["verified"] for row in cli.json("show", "runs")] == [True, True]
-    assert "host" not in (cli.folder / "paper_figs" / "peak_rates.csv").read_text()
-
-    done.unlink()
-    assert cli(*command).stderr.count("Checking and timing") == 1
-    assert done.exists()
 
 
 def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):
@@ -95,7 +52,9 @@ def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):
 
 def profile_on_the_host(copy, script):
     """With a shell script for ncu. Returns the environment that finds it."""
-    copy.edit("eccbench/workflow/context.py", "self.on_gpu and self.settings.profile", "True")
+    copy.edit(
+        "eccbench/workflow/context.py", "key[0] in self.gpus and self.settings.profile", "True"
+    )
     copy.edit("eccbench/measure/profile.py", "_metrics(job.device.target)", '_metrics("sm_90")')
     (ncu := copy.folder / "cuda" / "bin" / "ncu").parent.mkdir(parents=True)
     ncu.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo "$VERSION"\n{script}\n')
@@ -106,10 +65,11 @@ def profile_on_the_host(copy, script):
 def test_missing_counters_are_tried_again_with_another_ncu_or_on_request(copy):
     env = profile_on_the_host(copy, "echo ERR_NVGPUCTRPERM; exit 1")
     copy.config(operations=["inverse"], variants=["gecc"], backend="host")
-    stamp = copy.folder / ".work/host/inverse.sm2.profiled"
-    assert f"To try again, remove {stamp}" in snakemake(copy, **env)
-    assert "Nothing to be done" in snakemake(copy, "--dry-run", **env)
-    assert "Profiling inverse.sm2" in snakemake(copy, "--dry-run", **env | {"VERSION": "2.0.0"})
+    stamp = copy.folder / ".work/host/inverse.sm2.profiled.done"
+    assert f"To try again, remove {stamp}" in snakemake(copy, "collect", **env)
+    dry = (copy, "collect", "--dry-run")
+    assert "Nothing to be done" in snakemake(*dry, **env)
+    assert "Profiling inverse.sm2" in snakemake(*dry, **env | {"VERSION": "2.0.0"})
     stamp.unlink()
     planned = snakemake(copy, "--dry-run", **env)
     assert "Profiling inverse.sm2" in planned
@@ -146,7 +106,7 @@ def test_snakemake_itself_refuses_a_bad_key_without_a_stack_trace(tmp_path):
 
 
 def test_the_greeting_names_an_architecture_that_nvcc_does_not_know():
-    context = Context(settings.resolve({"architectures": ["sm_90", "sm_9"]}), None, {})
+    context = Context(settings.resolve({"architectures": ["sm_90", "sm_9"]}), [], {})
     assert context.disassemblies == [context.disassembly("sm_90")]
     (line,) = context.greeting.splitlines()[1:]
     assert "Nothing is disassembled for sm_9," in line

@@ -1,9 +1,9 @@
 """Chooses, opens and reserves the machine that runs the kernels."""
 
+import itertools
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,9 +12,18 @@ from eccbench.backends import cuda, driver, host
 from eccbench.backends.base import Backend
 from eccbench.records import BackendName, Device
 
+# Not TMPDIR, which differs from one user or batch job to the next.
+_LOCKS = Path("/tmp")
+_PATIENCE_SECONDS = 2
+
 
 def describe(name: BackendName) -> Device:
     return driver.describe() if name == "cuda" else host.describe()
+
+
+def visible(name: BackendName) -> list[Device]:
+    """A device for each card, in the driver's order."""
+    return [*map(driver.describe, range(driver.count()))] if name == "cuda" else [host.describe()]
 
 
 def gpu_if_any() -> Device | None:
@@ -29,18 +38,36 @@ def open_backend(name: BackendName) -> Backend:
 
 
 @contextmanager
+def _one_of(ordinals: Sequence[int | None], purpose: str) -> Iterator[int | None]:
+    """Holds the first of these GPUs that no other process of this machine holds for that."""
+    paths = {n: _LOCKS / f"eccbench-{driver.gpu_uuid(n)}.{purpose}" for n in ordinals}
+    pause = 0.05
+    for attempt, (ordinal, path) in enumerate(itertools.cycle(paths.items())):
+        if attempt == _PATIENCE_SECONDS // pause:
+            print("Waiting for another eccbench process to leave the GPU.", file=sys.stderr)
+        with suppress(Timeout), FileLock(path, timeout=pause, mode=0o666):
+            yield ordinal
+            return
+
+
+@contextmanager
 def exclusive(name: BackendName) -> Iterator[None]:
-    """Keeps every other eccbench process of this machine off the GPU meanwhile."""
+    """Keeps every other eccbench process of this machine off the GPU in use meanwhile."""
     if name == "host":
         yield
-        return
-    lock = FileLock(Path(tempfile.gettempdir(), f"eccbench-{driver.gpu_uuid()}.lock"), mode=0o666)
-    try:
-        lock.acquire(timeout=2)
-    except Timeout:
-        print("Waiting for another eccbench process to leave the GPU.", file=sys.stderr)
-        lock.acquire()
-    try:
+    else:
+        with _one_of([None], "lock"):
+            yield
+
+
+@contextmanager
+def on_free_card(model: Device) -> Iterator[None]:
+    """Gives this process a card of that model which no other job of a workflow has."""
+    cards = visible(model.backend)
+    if len(cards) == 1:
         yield
-    finally:
-        lock.release()
+        return
+    alike = [ordinal for ordinal, card in enumerate(cards) if card.folder == model.folder]
+    with _one_of(alike, "job") as ordinal:
+        driver.use(ordinal or 0)
+        yield

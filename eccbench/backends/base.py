@@ -64,6 +64,10 @@ class Backend(ABC):
     def time(self, enqueue: Callable[[], None]) -> Timing:
         """How long the work that `enqueue` submits takes, starting from a cold cache."""
 
+    def millijoules(self) -> int | None:
+        """A counter of the energy used, if there is one. Any thread may read it."""
+        return None
+
     @abstractmethod
     def persisting(self, memory: Memory) -> AbstractContextManager[int]:
         """Keeps the end of `memory` in L2 meanwhile. Yields the bytes kept: 0 where it cannot."""

@@ -1,4 +1,4 @@
-"""The CUDA back end: cubins on one stream of the first visible GPU."""
+"""The CUDA back end: cubins on one stream of the GPU in use."""
 
 import ctypes
 import weakref
@@ -102,6 +102,9 @@ class CudaBackend(Backend):
         # Read at the end of the work, when a power cap has had time to act.
         mhz, throttled_by = driver.clock()
         return Timing(call(cu.cuEventElapsedTime, self._start, self._stop) / 1e3, mhz, throttled_by)
+
+    def millijoules(self) -> int | None:
+        return driver.millijoules()
 
     @contextmanager
     def persisting(self, memory: Memory) -> Iterator[int]:

@@ -1,5 +1,6 @@
-"""The CUDA driver and NVML: calls that raise, and what they say about the first visible GPU."""
+"""The CUDA driver and NVML: calls that raise, and what they say about the visible GPUs."""
 
+import os
 import uuid
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +24,9 @@ _THROTTLES = {
 }
 
 
+_in_use = 0
+
+
 class NoGpuError(EccbenchError):
     pass
 
@@ -40,7 +44,8 @@ def call(function: Callable[..., Any], *arguments: object) -> Any:  # noqa: ANN4
 
 
 @cache
-def gpu() -> object:
+def count() -> int:
+    """Of the GPUs that CUDA_VISIBLE_DEVICES leaves. Raises rather than return 0."""
     try:
         (status,) = cu.cuInit(0)
     except RuntimeError:
@@ -52,51 +57,80 @@ def gpu() -> object:
             f"The NVIDIA driver offers no GPU ({status.name}). "
             f"Check nvidia-smi and CUDA_VISIBLE_DEVICES, {_USE_HOST}"
         )
-    return call(cu.cuDeviceGet, 0)
+    return int(call(cu.cuDeviceGetCount))
 
 
-def attribute(name: str) -> int:
+def use(ordinal: int) -> None:
+    """Makes this the GPU of the process, and the only one that its children see. Call it once."""
+    global _in_use
+    names = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(count()))))
+    _in_use, os.environ["CUDA_VISIBLE_DEVICES"] = ordinal, names.split(",")[ordinal].strip()
+
+
+def gpu(ordinal: int | None = None) -> object:
+    """By default the one in use, as in all that follows."""
+    count()
+    return call(cu.cuDeviceGet, _in_use if ordinal is None else ordinal)
+
+
+def attribute(name: str, ordinal: int | None = None) -> int:
     key = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
-    return int(call(cu.cuDeviceGetAttribute, key, gpu()))
+    return int(call(cu.cuDeviceGetAttribute, key, gpu(ordinal)))
 
 
-def gpu_uuid() -> str:
-    return f"GPU-{uuid.UUID(bytes=bytes(call(cu.cuDeviceGetUuid, gpu()).bytes))}"
+def gpu_uuid(ordinal: int | None = None) -> str:
+    return f"GPU-{uuid.UUID(bytes=bytes(call(cu.cuDeviceGetUuid, gpu(ordinal)).bytes))}"
 
 
 @cache
-def _nvml() -> object | None:
+def _nvml(name: str) -> object | None:
     """NVML is missing from some containers, and does not know a MIG slice by this name."""
     try:
         pynvml.nvmlInit()
-        handle: object = pynvml.nvmlDeviceGetHandleByUUID(gpu_uuid())
+        handle: object = pynvml.nvmlDeviceGetHandleByUUID(name)
     except pynvml.NVMLError:
         return None
     return handle
 
 
-def clock() -> tuple[int | None, tuple[str, ...]]:
-    """The SM clock in MHz, and what holds it down. None where NVML does not say."""
-    if (handle := _nvml()) is None:
-        return None, ()
+def _ask(query: Callable[..., int], *arguments: int, ordinal: int | None = None) -> int | None:
+    """None where NVML does not say."""
+    if (handle := _nvml(gpu_uuid(ordinal))) is None:
+        return None
     try:
-        mhz = pynvml.nvmlDeviceGetClockInfo(handle, pynvml.NVML_CLOCK_SM)
-        reasons = pynvml.nvmlDeviceGetCurrentClocksEventReasons(handle)
+        return query(handle, *arguments)
     except pynvml.NVMLError:
-        return None, ()
+        return None
+
+
+def clock(ordinal: int | None = None) -> tuple[int | None, tuple[str, ...]]:
+    """The SM clock in MHz, and what holds it down."""
+    mhz = _ask(pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM, ordinal=ordinal)
+    reasons = _ask(pynvml.nvmlDeviceGetCurrentClocksEventReasons, ordinal=ordinal) or 0
     return mhz, tuple(name for bit, name in _THROTTLES.items() if reasons & bit)
 
 
-def describe() -> Device:
-    """Creates no context, so the caller does not occupy the GPU."""
-    device = gpu()
+def millijoules(ordinal: int | None = None) -> int | None:
+    """What the whole card has used since the driver was loaded."""
+    return _ask(pynvml.nvmlDeviceGetTotalEnergyConsumption, ordinal=ordinal)
+
+
+def cuda_version() -> tuple[int, int]:
+    """The newest CUDA that the driver runs."""
     version = call(cu.cuDriverGetVersion)
-    release = f"{pynvml.nvmlSystemGetDriverVersion()}, " if _nvml() is not None else ""
+    return version // 1000, version % 1000 // 10
+
+
+def describe(ordinal: int | None = None) -> Device:
+    """Creates no context, so the caller does not occupy the GPU."""
+    device, known = gpu(ordinal), _nvml(gpu_uuid(ordinal)) is not None
+    release = f"{pynvml.nvmlSystemGetDriverVersion()}, " if known else ""
+    major, minor = (attribute(f"COMPUTE_CAPABILITY_{part}", ordinal) for part in ("MAJOR", "MINOR"))
     return Device(
         backend="cuda",
         name=call(cu.cuDeviceGetName, 256, device).partition(b"\0")[0].decode(),
-        target=f"sm_{attribute('COMPUTE_CAPABILITY_MAJOR')}{attribute('COMPUTE_CAPABILITY_MINOR')}",
-        multiprocessors=attribute("MULTIPROCESSOR_COUNT"),
+        target=f"sm_{major}{minor}",
+        multiprocessors=attribute("MULTIPROCESSOR_COUNT", ordinal),
         memory_bytes=call(cu.cuDeviceTotalMem, device),
-        driver=f"{release}CUDA {version // 1000}.{version % 1000 // 10}",
+        driver=release + "CUDA {}.{}".format(*cuda_version()),
     )

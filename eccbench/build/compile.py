@@ -1,5 +1,6 @@
 """Compiles a unit to a cubin or to a host library, once for any given content."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -46,6 +47,10 @@ def compiler(target: str) -> str:
     return "g++" if target == HOST else "nvcc"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench")).resolve()
+
+
 def _compile(program: str, flags: Sequence[str], source: _Source, product: Path) -> None:
     """In a folder of its own, with links for the include paths: nvcc hands its paths to a shell."""
     with tempfile.TemporaryDirectory() as folder:
@@ -58,6 +63,10 @@ def _compile(program: str, flags: Sequence[str], source: _Source, product: Path)
         output = Path(folder, product.name)
         done = toolkit.run(program, *includes, *flags, Path(folder, source.main), "-o", output)
         if done.returncode:
+            # That is no fault of the variant, and must not be recorded as one.
+            for code in (errno.ENOSPC, errno.EDQUOT):
+                if os.strerror(code) in done.stdout:
+                    raise OSError(code, os.strerror(code), tempfile.gettempdir())
             message = done.stdout
             for link, path in links.items():
                 message = message.replace(f"{link}/", "" if path == ROOT else f"{path}/")
@@ -73,10 +82,9 @@ def _cached(program: str, flags: Sequence[str], source: _Source, suffix: str) ->
         flags = [*flags, _WARNINGS_AS_ERRORS[program]]
     implicit = [os.environ.get(f"NVCC_{end}_FLAGS", "") for end in ("PREPEND", "APPEND")]
     key = digest([toolkit.version(program), *flags, *implicit, *source.texts])
-    cache = Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench")).resolve()
-    product = cache / f"{key}{suffix}"
+    product = cache_folder() / f"{key}{suffix}"
     if not product.exists():
-        cache.mkdir(parents=True, exist_ok=True)
+        product.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(product.with_suffix(".lock")):
             if not product.exists():
                 _compile(program, flags, source, product)

@@ -57,3 +57,16 @@ def version(program: str) -> str:
 @cache
 def architectures() -> list[str]:
     return re.findall(r"sm_\d+", run("nvcc", "--list-gpu-code").stdout)
+
+
+def require_architecture(target: str, card: str) -> None:
+    if target not in architectures():
+        old = int(target.removeprefix("sm_")) < 75
+        raise EccbenchError(
+            f"{version('nvcc')} cannot compile for the {card} ({target}). Set CUDA_HOME to "
+            + (
+                "a CUDA 12 toolkit, such as conda-forge's cuda-nvcc 12.9."
+                if old
+                else "a newer one."
+            )
+        )

@@ -52,7 +52,7 @@ class Unit:
 
     @property
     def include_paths(self) -> list[Path]:
-        return [ROOT, *map(Path, self.plan.field.include_paths)]
+        return [ROOT, *map(Path, (*self.plan.field.include_paths, *self.plan.include_paths))]
 
     @cached_property
     def texts(self) -> list[str]:

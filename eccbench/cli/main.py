@@ -7,9 +7,9 @@ from typing import Annotated, cast
 
 import typer
 
-from eccbench import __version__, backends, catalog, records, settings
+from eccbench import __version__, backends, catalog, settings
 from eccbench.analysis import ncu, runs
-from eccbench.cli import explain, lab, machine_code, steps
+from eccbench.cli import compare, doctor, explain, lab, machine_code, steps
 from eccbench.cli.options import (
     Backend,
     BackendOption,
@@ -24,7 +24,7 @@ from eccbench.cli.output import (
     print_rows,
     raise_failures,
 )
-from eccbench.errors import EccbenchError, KernelError
+from eccbench.errors import EccbenchError, KernelError, cause_of
 from eccbench.evaluate import evaluate
 from eccbench.files import RECORDED
 from eccbench.measure.job import jobs_of
@@ -64,15 +64,18 @@ def reproduce(
     backend: BackendOption = None,
     plugin: PluginOption = None,
     cores: Annotated[int | None, typer.Option(min=1, help="By default, all.")] = None,
+    profile: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Your Snakemake profile, for gpu_types."),
+    ] = None,
 ) -> None:
     """Build, check, measure and profile, and draw the tables and figures.
 
     Without a GPU, draws from the recorded runs. A second call does only what is left to do.
     """
     chosen = settings.load(config, plugin or ())
-    launch.reproduce(
-        chosen.model_copy(update={"backend": backend.value} if backend else {}), out, cores
-    )
+    chosen = chosen.model_copy(update={"backend": backend.value} if backend else {})
+    launch.reproduce(chosen, out, cores, profile)
 
 
 @app.command()
@@ -132,18 +135,15 @@ def show(
 ) -> None:
     """Print one row for each measurement. CSV and JSON have more columns than the table."""
     distinct = {folder.resolve(): folder for folder in folders or []}.values()
-    sources = [runs.Source(str(folder), folder, tuple(plugin or ())) for folder in distinct]
-    for source in sources:
-        if not records.find(source.folder):
-            raise EccbenchError(
-                f"There is no *{records.SUFFIX} in {source.folder}. "
-                "Name a folder that `eccbench run` or `eccbench reproduce` wrote to."
-            )
+    sources = [runs.of_user(folder, tuple(plugin or ())) for folder in distinct]
     rows = runs.measurements(sources or [runs.Source("recorded", RECORDED)])
-    summary = ("source", *MEASUREMENT_SUMMARY) if len(sources) > 1 else MEASUREMENT_SUMMARY
+    told_apart = len({row["run"] for row in rows}) == len({row["gpu"] for row in rows})
+    summary = MEASUREMENT_SUMMARY if told_apart else ("run", *MEASUREMENT_SUMMARY[1:])
     print_rows(rows, summary if form is Format.table else runs.MEASUREMENT_COLUMNS, form)
 
 
+app.command()(compare.compare)
+app.command()(doctor.doctor)
 app.command()(machine_code.sass)
 app.command()(explain.explain)
 app.command()(lab.lab)
@@ -197,5 +197,4 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}.")
+        sys.exit(f"Error: {cause_of(error)}")

@@ -24,5 +24,5 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 Names = Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")]
 PluginOption = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FOLDER", help="Add your own multiplication. Repeatable."),
+    typer.Option(metavar="FOLDER", help="Add your own variant or curve. Repeatable."),
 ]

@@ -1,27 +1,34 @@
 """The commands that the workflow's rules call. They are no interface for other programs."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from eccbench import catalog, lab_records, records
+from eccbench import backends, catalog, lab_records, records, tally
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli import lab
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
-from eccbench.errors import EccbenchError
+from eccbench.errors import EccbenchError, cause_of
 from eccbench.files import RECORDED_OUTSIDE, write_text
 from eccbench.measure import recording
 from eccbench.measure.inputs import generator_plans
 from eccbench.measure.job import Job
 from eccbench.measure.profile import launch_once
 from eccbench.microbench.disassembly import DISASSEMBLIES, disassemble_all
+from eccbench.microbench.lab import is_recorded
 from eccbench.operations import OPERATIONS
 from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
+from eccbench.records import Device
 from eccbench.settings import resolve
-from eccbench.workflow.context import FIGURES, Context
+from eccbench.workflow import stamps
+from eccbench.workflow.context import FIGURES, TALLIES, Context
+from eccbench.workflow.launch import sweep as sweep_on_node
+from eccbench.workflow.stamps import Stamp
 
 app = typer.Typer()
 
@@ -33,22 +40,34 @@ def _context(settings: str) -> Context:
     return Context.of(resolve(json.loads(settings)))
 
 
-def _jobs(settings: str) -> list[Job]:
-    return [*_context(settings).jobs.values()]
+def _job(settings: str, model: str) -> Job:
+    """The settings are those of one job."""
+    (job,) = (job for (own, _), job in _context(settings).jobs.items() if own == model)
+    return job
+
+
+@contextmanager
+def _on_a_card(name: str, model: Device) -> Iterator[None]:
+    """Several jobs print at once, so an error says whose it is."""
+    try:
+        with backends.on_free_card(model):
+            yield
+    except (EccbenchError, OSError) as error:
+        raise EccbenchError(f"{name} on {model.folder} stopped: {cause_of(error)}") from None
 
 
 def measure_and_print(job: Job) -> dict[str, str]:
     """Returns the failures."""
     piece = recording.record_measurements(job)
     source = runs.Source(job.settings.results, Path(job.settings.results))
-    print_rows([*runs.flatten(source, records.read(job.record), piece)], MEASUREMENT_SUMMARY[:-1])
+    stored = runs.Stored(source, job.record, records.read(job.record), piece)
+    print_rows([*runs.flatten(stored)], MEASUREMENT_SUMMARY[:-1])
     return recording.failures(job)
 
 
 @app.command()
-def build(settings: SettingsOption, threads: int = 1) -> None:
-    for job in _jobs(settings):
-        job.compile(threads)
+def build(settings: SettingsOption, model: str, threads: int = 1) -> None:
+    _job(settings, model).compile(threads)
 
 
 @app.command()
@@ -82,37 +101,74 @@ def disassemble(
     write_text(summary, DISASSEMBLIES.dump_json([entry for entry, _ in built], indent=1).decode())
 
 
-@app.command()
-def measure(settings: SettingsOption) -> None:
-    for job in _jobs(settings):
-        for name, cause in measure_and_print(job).items():
-            print(f"{name} failed: {cause}")
+@app.command("tally")
+def tally_() -> None:
+    write_text(Path(TALLIES), tally.TALLIES.dump_json(tally.count(), indent=1).decode())
 
 
 @app.command()
-def profile(settings: SettingsOption) -> None:
-    context = _context(settings)
-    for job in context.jobs.values():
-        stamp = Path(context.stamp("profiled", job.name)).resolve()
+def measure(settings: SettingsOption, model: str, stamp: Path) -> None:
+    job = _job(settings, model)
+    with _on_a_card(job.name, job.device):
+        if recording.is_recorded(job):
+            print(f"{job.record} already holds this. Remove it to measure again.")
+        else:
+            for name, cause in measure_and_print(job).items():
+                print(f"{name} failed: {cause}")
+        stamps.write(stamp, Stamp(records=[job.record]))
+
+
+@app.command()
+def profile(settings: SettingsOption, model: str, stamp: Path) -> None:
+    job = _job(settings, model)
+    with _on_a_card(job.name, job.device):
         profiles = [entry for part in job.parts for entry in recording.record_profiles(part)]
-        for error in {entry.error for entry in profiles} - {None}:
-            print(f"No counters for {job.name}. {error}\nTo try again, remove {stamp}")
+        stamps.write(stamp, Stamp(records=[job.record]))
+    for error in {entry.error for entry in profiles} - {None}:
+        print(f"No counters for {job.name}. {error}\nTo try again, remove {stamp.resolve()}")
 
 
 @app.command()
-def experiment(settings: SettingsOption, name: str) -> None:
+def experiment(settings: SettingsOption, name: str, model: str, stamp: Path) -> None:
     chosen = resolve(json.loads(settings) | {"experiments": name})
-    lab.run_and_print(chosen.experiments, chosen)
+    context = Context(chosen, backends.visible("cuda"), {})
+    with _on_a_card(name, context.models[model]):
+        if not is_recorded(chosen.experiments[0], context.models[model], chosen):
+            lab.run_and_print(chosen.experiments, chosen)
+        stamps.write(stamp, Stamp(records=[context.lab_record(model, name)]))
 
 
 @app.command()
 def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
-    (job,) = _jobs(settings)
+    job, *_ = _context(settings).jobs.values()
     launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
 
 
 @app.command()
-def render(settings: SettingsOption, name: str, disassemblies: Disassemblies = None) -> None:
+def sweep(settings: SettingsOption, gpu_type: str, stamp: Path) -> None:
+    stamps.write(stamp, sweep_on_node(resolve(json.loads(settings)), gpu_type))
+
+
+@app.command()
+def collect(settings: SettingsOption) -> None:
+    context, whole = _context(settings), Stamp()
+
+    def note(model: str, failures: dict[str, str]) -> None:
+        place = f" on {model}" * (len(context.models) > 1)
+        whole.failures |= {name + place: cause for name, cause in failures.items()}
+
+    for done in map(stamps.read, context.planned):
+        whole.records += done.records
+        whole.failures |= done.failures
+    for (model, _), job in context.jobs.items():
+        note(model, recording.failures(job))
+    for model, name in context.experiments:
+        note(model, lab_records.read(context.lab_record(model, name)).failures)
+    stamps.write(stamps.COLLECTED, whole)
+
+
+@app.command()
+def render(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
     # pandas and matplotlib take a second to load, which no other command should pay.
     from eccbench.analysis import outputs
     from eccbench.analysis.data import OUTSIDE, Data
@@ -120,18 +176,14 @@ def render(settings: SettingsOption, name: str, disassemblies: Disassemblies = N
     chosen = resolve(json.loads(settings))
     sources = runs.with_recorded(Path(chosen.results), tuple(chosen.plugins))
     sources.append(runs.Source(OUTSIDE, RECORDED_OUTSIDE))
-    outputs.render(name, Data(sources, disassemblies or []), Path(FIGURES))
+    outputs.render_all(Data(sources, disassemblies or [], Path(TALLIES)), Path(FIGURES))
 
 
 @app.command()
-def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
+def verdict(disassemblies: Disassemblies = None) -> None:
     failures: dict[str, str] = {}
     for path in disassemblies or []:
         built = DISASSEMBLIES.validate_json(path.read_bytes())
         failures |= {entry.name: entry.error for entry in built if entry.error}
-    context = _context(settings)
-    for job in context.jobs.values():
-        failures |= recording.failures(job)
-    for name in context.experiments:
-        failures |= lab_records.read(Path(context.lab_record(name))).failures
+    failures |= stamps.read(stamps.COLLECTED).failures
     raise_failures(failures, " Change its source, or remove its record, to have it measured again.")

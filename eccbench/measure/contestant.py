@@ -1,11 +1,13 @@
 """One variant at one batch size: its launches, their times, and the checks on them."""
 
+import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 
 from eccbench.backends.base import Timing
 from eccbench.catalog import Benchmark
 from eccbench.measure.check import Output, require_right
+from eccbench.measure.energy import joules_per_call
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
 from eccbench.microbench import sass
@@ -15,6 +17,8 @@ from eccbench.records import Result, Table
 
 # A shape is timed until one of these is reached.
 _SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
+# For their energy, launches are queued for this long at once, so that the card never waits.
+_BURST_SECONDS = 0.02
 
 
 class Contestant:
@@ -38,6 +42,7 @@ class Contestant:
         self._searched: dict[str, float] = {}
         self._window_bytes = 0
         self._table: Table | None = None
+        self._joules: float | None = None
 
     @property
     def samples(self) -> list[float]:
@@ -111,6 +116,24 @@ class Contestant:
             self._end_to_end.append(self._time(round_trip, POISON ^ 0xFF).seconds)
             self._require_same("with transfers", spare)
 
+    def measure_energy(self, spare: Output) -> None:
+        """Of launches back to back, the last of which is checked."""
+        launches = math.ceil(_BURST_SECONDS / statistics.median(self.samples))
+
+        def burst() -> None:
+            self._announce(self.benchmark.variant)
+            for _ in range(launches):
+                self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
+            self.backend.wait()
+
+        self.batch.poison()
+        with self.batch.cache_policy():
+            seconds = self.job.settings.energy_seconds
+            joules = joules_per_call(burst, self.backend.millijoules, seconds)
+        if joules:
+            self._require_same("for its energy", self._fetch(spare))
+            self._joules = _rounded(joules / launches)
+
     def result(self, compared_with: Sequence[str]) -> Result:
         code = None
         if self.job.device.backend == "cuda":
@@ -135,6 +158,7 @@ class Contestant:
             rows_checked=len(self.inputs.sample),
             compared_with=list(compared_with),
             code=code,
+            joules=self._joules,
         )
 
 

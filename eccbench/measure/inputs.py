@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from eccbench import catalog, reference
 from eccbench.backends.base import Backend, Memory
-from eccbench.curves import CURVES, MODULI
+from eccbench.curves import CURVES, MODULI, limb_count
 from eccbench.declarations import Kernel
 from eccbench.errors import KernelError
 from eccbench.limbs import Column, row_at
@@ -62,6 +62,16 @@ def _valid(operation: Operation, plan: Plan, index: int, value: Row) -> bool:
     )
 
 
+def _widened(backend: Backend, narrow: Column, limbs: int) -> tuple[Memory, Column]:
+    """Scalars are stored at the field's width, and a group's order may be much shorter."""
+    wide = backend.staging(len(narrow), limbs)
+    wide.fill(0)
+    wide[:, : narrow.shape[1]] = narrow
+    backend.upload(memory := backend.allocate(wide.nbytes), wide)
+    backend.wait()
+    return memory, wide
+
+
 def make_inputs(
     backend: Backend, operation: Operation, curve: str, rows: int, seed: int, checked_rows: int
 ) -> Inputs:
@@ -74,6 +84,9 @@ def make_inputs(
         valid = (_valid(operation, plan, index, value) for value, index in index_of.items())
         if len(index_of) < len(inputs.sample) or not all(valid):
             raise KernelError(f"has no inputs: {plan.header}, on the sos field, made invalid ones")
-        inputs.memory.extend(batch.of("output"))
-        inputs.columns.extend(columns)
+        for memory, column in zip(batch.of("output"), columns, strict=True):
+            if column.shape[1] < limb_count(curve):
+                memory, column = _widened(backend, column, limb_count(curve))
+            inputs.memory.append(memory)
+            inputs.columns.append(column)
     return inputs

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from eccbench.build import toolkit
 from eccbench.build.compile import build_all
 from eccbench.catalog import Benchmark, by_job
 from eccbench.errors import EccbenchError
@@ -22,7 +23,9 @@ _HOST_STEPS = 16
 
 
 def jobs_of(settings: Settings, device: Device) -> list["Job"]:
-    """Raises before anything is compiled if a batch cannot fit."""
+    """Raises before anything is compiled if the card is unknown to nvcc, or a batch cannot fit."""
+    if device.backend == "cuda":
+        toolkit.require_architecture(device.target, device.name)
     jobs = [Job.of(chosen, device, settings) for chosen in by_job(settings.benchmarks()).values()]
     for part in (part for job in jobs for part in job.parts):
         part.require_memory()

@@ -14,12 +14,12 @@ from eccbench.files import write_text
 from eccbench.measure.check import judge
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
-from eccbench.plan import Shape, plan_of
+from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
 from eccbench.program import Batch, Program
 from eccbench.records import Profile
 from eccbench.selfcall import module_command
 
-_NO_NCU = (
+NO_NCU = (
     "ncu was not found. It comes with a full CUDA toolkit, and as conda-forge's nsight-compute; "
     "put it on PATH."
 )
@@ -79,7 +79,7 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
 def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
     """Each variant's share of one export. Raises with the reason if there is none."""
     if not toolkit.find("ncu"):
-        raise EccbenchError(_NO_NCU)
+        raise EccbenchError(NO_NCU)
     kernels = sorted({plan_of(benchmark).launches[-1].kernel for benchmark in job.benchmarks})
     with tempfile.NamedTemporaryFile() as log, exclusive(job.device.backend):
         done = toolkit.run(
@@ -106,6 +106,11 @@ def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
         )
         raise EccbenchError(f"ncu failed: {said[-1000:]}")
     return [header + launch for launch in launches]
+
+
+def require_counters(job: Job) -> None:
+    """Profiles one small launch. Raises with the cause and its remedy if that gives nothing."""
+    _exports(job, DEFAULT_SHAPE.threads, [DEFAULT_SHAPE])
 
 
 def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[Profile]:

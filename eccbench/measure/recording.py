@@ -1,18 +1,32 @@
 """Measures or profiles a job, and stores the outcome in its record."""
 
+from collections.abc import Hashable
+
 from eccbench import records
 from eccbench.analysis.runs import standing
+from eccbench.build.unit import Unit
+from eccbench.catalog import Benchmark
 from eccbench.measure.job import Job
 from eccbench.measure.profile import WrongOutputError, profile
 from eccbench.measure.provenance import provenance
 from eccbench.measure.supervisor import failed, measure
-from eccbench.plan import Shape
+from eccbench.plan import Shape, plan_of
 from eccbench.records import Measurement, Piece, Profile, Provenance
+
+# A user's paths, and what has no bearing on a job's times.
+_IRRELEVANT = {
+    "results",
+    "plugins",
+    "gpu_types",
+    "include",
+    "experiments",
+    "architectures",
+    "profile",
+}
 
 
 def _provenance(job: Job) -> Provenance:
-    own_paths = {"results", "plugins"}
-    return provenance(job.device, job.settings.model_dump(mode="json", exclude=own_paths))
+    return provenance(job.device, job.settings.model_dump(mode="json", exclude=_IRRELEVANT))
 
 
 def _store(job: Job, piece: Piece) -> Piece:
@@ -29,12 +43,26 @@ def record_measurements(job: Job) -> Piece:
     return _store(job, Piece(provenance=_provenance(job), measurements=measurements))
 
 
+def _wanted(job: Job) -> dict[Hashable, Benchmark]:
+    """By the key of each measurement."""
+    return {(b.variant, rows): b for p in job.parts for b in p.benchmarks for rows in p.batches}
+
+
+def is_recorded(job: Job) -> bool:
+    """Whether the record holds all of the job, from this code, compiler and configuration."""
+    now, pieces = _provenance(job), records.read(job.record).pieces if job.record.exists() else []
+    held = {
+        (m.key, m.fingerprint)
+        for piece in pieces
+        if piece.provenance.same_method(now)
+        for m in piece.measurements
+    }
+    return held >= {(key, Unit(plan_of(b)).fingerprint) for key, b in _wanted(job).items()}
+
+
 def stored(job: Job) -> list[Measurement]:
     """What the record holds for this job's variants and batch sizes."""
-    wanted = {
-        (b.variant, rows) for part in job.parts for b in part.benchmarks for rows in part.batches
-    }
-    record = records.read(job.record)
+    wanted, record = _wanted(job), records.read(job.record)
     return [standing(record, m) for m in record.measurements() if m.key in wanted]
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
+from eccbench import catalog
 from eccbench.backends import exclusive
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError, KernelError
@@ -24,9 +25,11 @@ def _work(job: Job, pipe: "Connection[object, object]") -> None:
     """Sends variants' names as it reaches them, and at last the measurements or an error."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
+        # A new process has yet to learn the plug-ins' curves.
+        catalog.benchmarks(job.settings.plugins)
         with exclusive(job.device.backend):
             pipe.send(sweep(job, pipe.send))
-    except EccbenchError as error:
+    except (EccbenchError, OSError) as error:
         pipe.send(error)
 
 

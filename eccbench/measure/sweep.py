@@ -88,6 +88,8 @@ class _Sweep:
             others = [other for other in rivals if other != name]
             witnesses[name] = others or [entry.compare_with_other_shape(spare)]
             entry.time_end_to_end(spare)
+            if settings.energy_seconds and rows == job.batch_near(settings.profile_at_per_sm):
+                entry.measure_energy(spare)
         # A result holds a disassembly, which takes another program a second.
         with ThreadPoolExecutor() as pool:
             results = pool.map(Contestant.result, rivals.values(), witnesses.values())

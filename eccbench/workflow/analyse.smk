@@ -1,55 +1,44 @@
 from pathlib import Path
 
-from eccbench.analysis import outputs, style, table
-from eccbench.workflow.context import FIGURES, WORK
+from eccbench.analysis import outputs
+from eccbench.workflow.context import FIGURES
 
 
-rule table:
+rule render:
     input:
-        context.evidence,
+        lambda wildcards: [*checkpoints.collect.get().output, *context.evidence()],
     output:
-        multiext(str(Path(FIGURES, "{name}")), *table.SUFFIXES),
+        [Path(FIGURES, name) for name in outputs.FILES],
     log:
-        context.log("render.{name}"),
-    wildcard_constraints:
-        name="|".join(outputs.TABLES),
+        context.log("render"),
     conda:
         "toolkit.yaml"
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(),
+        settings=context.settings.model_dump_json(include={"results", "plugins"}),
         disassemblies=context.disassemblies,
         code=context.catalog_version,
     message:
-        "Rendering {wildcards.name}"
+        "Rendering the tables, the figures and the report"
     shell:
-        "{params.step} render --settings {params.settings:q} {wildcards.name} "
-        "{params.disassemblies:q} 2>&1 | tee {log:q}"
-
-
-use rule table as figure with:
-    output:
-        multiext(str(Path(FIGURES, "{name}")), *style.SUFFIXES),
-    wildcard_constraints:
-        name="|".join(outputs.FIGURES),
+        "{params.step} render --settings {params.settings:q} {params.disassemblies:q} "
+        "2>&1 | tee {log:q}"
 
 
 rule verdict:
     input:
-        expand(rules.table.output, name=outputs.TABLES),
-        expand(rules.figure.output, name=outputs.FIGURES),
+        rules.render.output,
+        stamps.COLLECTED,
+        disassemblies=context.disassemblies,
     output:
-        touch(Path(WORK, "verified")),
+        touch(Path(stamps.WORK, "verified")),
     log:
         context.log("verdict"),
     conda:
         "toolkit.yaml"
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(),
-        disassemblies=context.disassemblies,
     message:
         "Looking for variants that failed"
     shell:
-        "{params.step} verdict --settings {params.settings:q} {params.disassemblies:q} "
-        "2>&1 | tee {log:q}"
+        "{params.step} verdict {input.disassemblies:q} 2>&1 | tee {log:q}"

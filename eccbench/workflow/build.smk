@@ -1,19 +1,23 @@
+from eccbench.workflow.context import TALLIES
+
+
 rule build:
     output:
-        touch(context.stamp("built", "{job}")),
+        touch(f"{stamps.WORK}/{{model}}/{{job}}.built"),
     log:
-        context.log("build.{job}"),
+        context.log("{model}/build.{job}"),
     conda:
         "toolkit.yaml"
     threads: 4
     params:
         step=context.command,
-        settings=lambda wildcards: context.job_settings(wildcards.job),
-        code=lambda wildcards: context.job_version(wildcards.job),
+        settings=lambda wildcards: context.job_settings(wildcards.model, wildcards.job),
+        code=lambda wildcards: context.job_version(wildcards.model, wildcards.job),
     message:
-        "Compiling {wildcards.job}"
+        "Compiling {wildcards.job} for {wildcards.model}"
     shell:
-        "{params.step} build --settings {params.settings:q} --threads {threads} 2>&1 | tee {log:q}"
+        "{params.step} build --settings {params.settings:q} --threads {threads} {wildcards.model:q} "
+        "2>&1 | tee {log:q}"
 
 
 rule disassemble:
@@ -33,3 +37,19 @@ rule disassemble:
     shell:
         "{params.step} disassemble --settings {params.settings:q} --threads {threads} "
         "{wildcards.architecture} {output:q} 2>&1 | tee {log:q}"
+
+
+rule tally:
+    output:
+        TALLIES,
+    log:
+        context.log("tally"),
+    conda:
+        "toolkit.yaml"
+    params:
+        step=context.command,
+        code=context.tally_version,
+    message:
+        "Counting the field operations of each formula"
+    shell:
+        "{params.step} tally 2>&1 | tee {log:q}"

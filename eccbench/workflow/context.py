@@ -1,12 +1,13 @@
-"""What the rules need to know: the device, the jobs, and the files of each."""
+"""What the rules need to know: the cards, the jobs, and the files of each."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eccbench import backends, catalog, lab_records, records
+from eccbench import backends, catalog, lab_records, records, tally
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
@@ -20,38 +21,58 @@ from eccbench.plan import plan_of
 from eccbench.records import Device
 from eccbench.selfcall import module_command
 from eccbench.settings import Settings, resolve
+from eccbench.workflow import stamps
+from eccbench.workflow.stamps import WORK
 
-# Both are relative to the output folder.
-WORK = ".work"
+# Relative to the output folder.
 FIGURES = "paper_figs"
+TALLIES = f"{WORK}/tallies.json"
 
 
 def _fingerprints(benchmarks: Iterable[Benchmark]) -> str:
     return digest(Unit(plan_of(benchmark)).fingerprint for benchmark in benchmarks)
 
 
+def _cards(settings: Settings) -> list[Device]:
+    if settings.gpu_types or (settings.backend == "auto" and not backends.gpu_if_any()):
+        return []
+    return backends.visible("host" if settings.backend == "host" else "cuda")
+
+
 @dataclass(frozen=True)
 class Context:
+    """A model of card is named by its folder. Its jobs spread over the cards of that model."""
+
     settings: Settings
-    # None if nothing is to be measured.
-    device: Device | None
-    jobs: dict[str, Job]
+    # Empty if nothing is to be measured on this machine.
+    cards: list[Device]
+    # By model and name.
+    jobs: dict[tuple[str, str], Job]
 
     @classmethod
     def of(cls, settings: Settings) -> "Context":
         """Raises before anything runs if the device is missing or too small."""
-        backend = settings.backend
-        device = backends.gpu_if_any() if backend == "auto" else backends.describe(backend)
+        cards = _cards(settings)
         toolkit.version("nvcc")
-        jobs = jobs_of(settings, device) if device else []
-        return cls(settings, device, {job.name: job for job in jobs})
+        models = {card.folder: card for card in cards}.values()
+        jobs = (job for model in models for job in jobs_of(settings, model))
+        return cls(settings, cards, {(job.device.folder, job.name): job for job in jobs})
 
     @classmethod
     def from_snakemake(cls, config: Mapping[str, object]) -> "Context":
         try:
+            stamps.drop_orphans()
             return cls.of(resolve(config))
         except EccbenchError as error:
             raise SystemExit(f"Error: {error}") from None
+
+    @property
+    def models(self) -> dict[str, Device]:
+        return {card.folder: card for card in self.cards}
+
+    @property
+    def gpus(self) -> dict[str, Device]:
+        return {name: model for name, model in self.models.items() if model.backend == "cuda"}
 
     @property
     def greeting(self) -> str:
@@ -64,43 +85,33 @@ class Context:
 
     @property
     def _purpose(self) -> str:
-        if self.device is None:
+        if types := self.settings.gpu_types:
+            return f"Measuring in a batch job for each of: {', '.join(types)}."
+        if not self.cards:
             return (
                 "No GPU was found, so nothing is measured. The multiplications are compiled and "
                 "disassembled, and the figures are drawn from the recorded runs."
             )
-        if self.device.backend == "host":
+        if not self.gpus:
             return "Checking the kernels on the CPU. The figures show GPUs only."
-        return f"Measuring on the {self.device.name}, into {self.settings.results}/."
+        counts = Counter(card.name for card in self.cards).items()
+        cards = " and ".join(f"{count} {name}" for name, count in counts)
+        return f"Measuring on {cards}, into {self.settings.results}/."
 
     @property
     def command(self) -> str:
         return shlex.join(module_command("eccbench", "step"))
 
     @property
-    def on_gpu(self) -> bool:
-        return self.device is not None and self.device.backend == "cuda"
-
-    @property
     def multiplications(self) -> list[Benchmark]:
         return [b for b in self.settings.benchmarks() if b.operation in ("mulmod", "sqrmod")]
 
     @property
-    def device_folder(self) -> str:
-        return self.device.folder if self.device else "none"
+    def experiments(self) -> list[tuple[str, Experiment]]:
+        return [(model, name) for model in self.gpus for name in self.settings.experiments]
 
-    def record(self, job: str) -> str:
-        return str(Path(self.settings.results, self.device_folder, job + records.SUFFIX))
-
-    @property
-    def experiments(self) -> list[Experiment]:
-        return self.settings.experiments if self.on_gpu else []
-
-    def lab_record(self, experiment: str) -> str:
-        return str(Path(self.settings.results, self.device_folder, experiment + lab_records.SUFFIX))
-
-    def stamp(self, step: str, job: str) -> str:
-        return f"{WORK}/{self.device_folder}/{job}.{step}"
+    def lab_record(self, model: str, experiment: str) -> Path:
+        return lab_records.path_of(Path(self.settings.results), self.models[model], experiment)
 
     def log(self, name: str) -> str:
         return f"{WORK}/logs/{name}.log"
@@ -108,23 +119,26 @@ class Context:
     def disassembly(self, architecture: str) -> str:
         return f"{WORK}/sass/{architecture}.json"
 
-    def job_settings(self, job: str) -> str:
-        return self.jobs[job].settings.model_dump_json()
+    def job_settings(self, model: str, job: str) -> str:
+        return self.jobs[model, job].settings.model_dump_json()
 
     # Snakemake repeats a step when its version changes.
-    def job_version(self, name: str) -> str:
-        job = self.jobs[name]
+    def job_version(self, model: str, name: str) -> str:
+        job = self.jobs[model, name]
         return f"{_fingerprints(job.benchmarks)} {toolkit.version(compiler(job.device.target))}"
 
-    def experiment_version(self, experiment: Experiment) -> str:
-        assert self.device
-        target = self.device.target
+    def experiment_version(self, model: str, experiment: Experiment) -> str:
+        target = self.models[model].target
         code = lab.fingerprint(experiment, target, lab.needs_compiler(target))
         return f"{code} {toolkit.version('nvcc')}"
 
     @property
     def multiplications_version(self) -> str:
         return f"{_fingerprints(self.multiplications)} {toolkit.version('nvcc')}"
+
+    @property
+    def tally_version(self) -> str:
+        return Unit(tally.plan()).fingerprint
 
     @cached_property
     def profiler_version(self) -> str:
@@ -139,8 +153,7 @@ class Context:
 
     @property
     def _architectures(self) -> list[str]:
-        own = [self.device.target] if self.device and self.on_gpu else []
-        return sorted({*self.settings.architectures, *own})
+        return sorted({*self.settings.architectures, *(gpu.target for gpu in self.gpus.values())})
 
     @property
     def disassemblies(self) -> list[str]:
@@ -148,13 +161,17 @@ class Context:
         return [self.disassembly(name) for name in self._architectures if name in known]
 
     @property
-    def planned(self) -> list[str]:
-        """The records of the jobs and experiments, and the stamps of the profiles."""
-        profiled = self.jobs if self.on_gpu and self.settings.profile else ()
-        stamps = [self.stamp("profiled", job) for job in profiled]
-        return [*map(self.record, self.jobs), *map(self.lab_record, self.experiments), *stamps]
+    def batch_jobs(self) -> list[str]:
+        return [stamps.path(stamps.CLUSTER, name, "swept") for name in self.settings.gpu_types]
 
     @property
+    def planned(self) -> list[str]:
+        """The stamps of all that runs on a card."""
+        profiled = [key for key in self.jobs if key[0] in self.gpus and self.settings.profile]
+        steps = {"measured": self.jobs, "profiled": profiled, "ran": self.experiments}
+        own = [stamps.path(*key, step) for step, keys in steps.items() for key in keys]
+        return own + self.batch_jobs
+
     def evidence(self) -> list[str]:
         """Every file that a table or figure can depend on."""
         own = Path(self.settings.results)
@@ -165,5 +182,6 @@ class Context:
             for suffix in (records.SUFFIX, lab_records.SUFFIX)
             for path in records.find(folder, suffix)
         ]
-        existing += [*(ROOT / "baselines").glob("*.csv"), *(PACKAGE / "analysis").glob("*.py")]
-        return sorted({*map(str, existing), *self.planned, *self.disassemblies})
+        existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
+        existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
+        return sorted({*map(str, existing), *self.disassemblies, TALLIES})

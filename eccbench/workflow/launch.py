@@ -1,36 +1,76 @@
-"""`eccbench reproduce`: Snakemake's default target, in a folder of the user's choice."""
+"""Starts Snakemake in a folder of the user's choice, and keeps a second one out of it."""
 
+import os
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
-from eccbench.errors import EccbenchError
+from eccbench.build.unit import digest
+from eccbench.errors import EccbenchError, UsageError
 from eccbench.files import ROOT, write_text
 from eccbench.selfcall import module_command
 from eccbench.settings import Settings
-from eccbench.workflow.context import WORK, Context
+from eccbench.workflow import stamps
+from eccbench.workflow.context import Context
+from eccbench.workflow.stamps import WORK, Stamp
+
+_held: list[BaseFileLock] = []
 
 
-def reproduce(settings: Settings, out: Path, cores: int | None) -> None:
+def hold_folder() -> None:
+    """Until this process ends. Snakemake's own lock would outlive a run that is killed."""
+    Path(WORK).mkdir(exist_ok=True)
+    _held.append(lock := FileLock(Path(WORK, "lock"), blocking=False))
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SystemExit(
+            f"Error: Another workflow is writing to {Path.cwd()}. Wait, or choose another --out."
+        ) from None
+
+
+def _snakemake(settings: Settings, out: Path, *arguments: str) -> None:
     Context.of(settings)
-    out = out.resolve()
-    resolved = out / WORK / "settings.json"
+    out, text = out.resolve(), settings.model_dump_json(indent=1)
+    resolved = out / WORK / f"settings.{digest([text])}.json"
+    write_text(resolved, text)
     command = module_command(
         "snakemake",
+        *arguments,
         *("--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)),
-        *("--configfile", str(resolved), "--cores", str(cores or "all")),
-        *("--workflow-profile", str(ROOT / "profiles" / "default"), "--nolock"),
+        *("--configfile", str(resolved), "--workflow-profile", str(ROOT / "profiles" / "default")),
     )
-    # Snakemake's own lock would outlive a run that is killed, and block the next one.
-    resolved.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out / WORK / "lock", blocking=False):
-            write_text(resolved, settings.model_dump_json(indent=1))
-            status = subprocess.run(command).returncode
-    except Timeout:
-        raise EccbenchError(
-            f"Another `eccbench reproduce` is writing to {out}. Wait, or choose another --out."
-        ) from None
-    if status:
+    if subprocess.run(command).returncode:
         raise EccbenchError(f"The workflow failed. The cause is above, and in {out / WORK}/logs.")
+
+
+def reproduce(settings: Settings, out: Path, cores: int | None, profile: Path | None) -> None:
+    """`profile` is Snakemake's, for the batch jobs."""
+    if profile and not settings.gpu_types:
+        raise UsageError("--profile is for batch jobs. Name gpu_types in the configuration.")
+    if not settings.gpu_types:
+        _snakemake(settings, out, "--cores", str(cores or "all"))
+        return
+    if not profile and not find_spec("snakemake_executor_plugin_slurm"):
+        raise EccbenchError("gpu_types needs the extra slurm. In a clone: pip install '.[slurm]'")
+    profile = (profile or ROOT / "profiles" / "slurm").resolve()
+    _snakemake(
+        settings, out, "--profile", str(profile), *(["--local-cores", str(cores)] * bool(cores))
+    )
+
+
+def sweep(settings: Settings, gpu_type: str) -> Stamp:
+    """What a batch job does: a workflow of its own on the card that it got, without the figures."""
+    own: dict[str, object] = {
+        "gpu_types": [],
+        "backend": "host" if settings.backend == "host" else "cuda",
+        "results": str(Path(settings.results, gpu_type).resolve()),
+    }
+    folder = Path(WORK, stamps.CLUSTER, gpu_type)
+    os.environ.pop("SNAKEMAKE_PROFILE", None)
+    _snakemake(settings.model_copy(update=own), folder, "collect", "--cores", "all")
+    done = stamps.read(folder / stamps.COLLECTED)
+    failures = {f"{name} on {gpu_type}": cause for name, cause in done.failures.items()}
+    return Stamp(records=done.records, failures=failures)

@@ -1,5 +1,5 @@
-# One job at a time has the device, whatever --cores says.
-workflow.register_resource("device", 1)
+# Each card has one job at a time, whatever --cores says.
+workflow.register_resource("device", max(1, len(context.cards)))
 
 
 # A variant that fails is written into the record, so that the others still reach the figures.
@@ -8,48 +8,50 @@ rule measure:
     input:
         rules.build.output,
     output:
-        update(context.record("{job}")),
+        stamps.path("{model}", "{job}", "measured"),
     log:
-        context.log("measure.{job}"),
+        context.log("{model}/measure.{job}"),
     conda:
         "toolkit.yaml"
     resources:
         device=1,
     params:
         step=context.command,
-        settings=lambda wildcards: context.job_settings(wildcards.job),
+        settings=lambda wildcards: context.job_settings(wildcards.model, wildcards.job),
     message:
-        "Checking and timing {wildcards.job}"
+        "Checking and timing {wildcards.job} on {wildcards.model}"
     shell:
-        "{params.step} measure --settings {params.settings:q} 2>&1 | tee {log:q}"
+        "{params.step} measure --settings {params.settings:q} {wildcards.model:q} {output:q} "
+        "2>&1 | tee {log:q}"
 
 
 rule profile:
     input:
-        context.record("{job}"),
+        rules.measure.output,
     output:
-        touch(context.stamp("profiled", "{job}")),
+        stamps.path("{model}", "{job}", "profiled"),
     log:
-        context.log("profile.{job}"),
+        context.log("{model}/profile.{job}"),
     conda:
         "toolkit.yaml"
     resources:
         device=1,
     params:
         step=context.command,
-        settings=lambda wildcards: context.job_settings(wildcards.job),
+        settings=lambda wildcards: context.job_settings(wildcards.model, wildcards.job),
         profiler=lambda wildcards: context.profiler_version,
     message:
-        "Profiling {wildcards.job}"
+        "Profiling {wildcards.job} on {wildcards.model}"
     shell:
-        "{params.step} profile --settings {params.settings:q} 2>&1 | tee {log:q}"
+        "{params.step} profile --settings {params.settings:q} {wildcards.model:q} {output:q} "
+        "2>&1 | tee {log:q}"
 
 
 rule experiment:
     output:
-        update(context.lab_record("{experiment}")),
+        stamps.path("{model}", "{experiment}", "ran"),
     log:
-        context.log("experiment.{experiment}"),
+        context.log("{model}/experiment.{experiment}"),
     conda:
         "toolkit.yaml"
     resources:
@@ -57,9 +59,50 @@ rule experiment:
     params:
         step=context.command,
         settings=context.settings.model_dump_json(include={"seed", "results"}),
-        code=lambda wildcards: context.experiment_version(wildcards.experiment),
+        code=lambda wildcards: context.experiment_version(wildcards.model, wildcards.experiment),
     message:
-        "Running the experiment {wildcards.experiment}"
+        "Running the experiment {wildcards.experiment} on {wildcards.model}"
     shell:
-        "{params.step} experiment --settings {params.settings:q} {wildcards.experiment} "
-        "> {log:q} 2>&1 || (cat {log:q}; false)"
+        "{params.step} experiment --settings {params.settings:q} {wildcards.experiment:q} "
+        "{wildcards.model:q} {output:q} > {log:q} 2>&1 || (cat {log:q}; false)"
+
+
+# Which card a type is, and so which jobs it has, is known only on its node.
+rule sweep:
+    output:
+        stamps.path(stamps.CLUSTER, "{gpu_type}", "swept"),
+    log:
+        context.log("sweep.{gpu_type}"),
+    conda:
+        "toolkit.yaml"
+    resources:
+        gpu=1,
+        gpu_model=lambda wildcards: wildcards.gpu_type,
+    params:
+        step=context.command,
+        settings=context.settings.model_dump_json(),
+        code=context.catalog_version,
+    message:
+        "Measuring on a card of the type {wildcards.gpu_type}"
+    shell:
+        "{params.step} sweep --settings {params.settings:q} {wildcards.gpu_type:q} {output:q} "
+        "2>&1 | tee {log:q}"
+
+
+# After it, the records that the figures depend on exist.
+checkpoint collect:
+    input:
+        context.planned,
+    output:
+        stamps.COLLECTED,
+    log:
+        context.log("collect"),
+    conda:
+        "toolkit.yaml"
+    params:
+        step=context.command,
+        settings=context.settings.model_dump_json(),
+    message:
+        "Collecting the records"
+    shell:
+        "{params.step} collect --settings {params.settings:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,56 @@
+"""The numbers in each figure, for those who draw their own."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from eccbench.analysis.data import NAMES, Data
+from eccbench.analysis.table import Table
+from eccbench.lab_records import Experiment
+
+_RATES = {"Operations a second": "ops_per_s", "Low": "ops_per_s_low", "High": "ops_per_s_high"}
+_CYCLES = ["Least cycles", "Median cycles", "Most cycles"]
+
+
+def _rates(data: Data, rows: pd.DataFrame) -> Table:
+    """With the second-hand figures of the same operations."""
+    columns = NAMES | {"Batch": "batch", "Rows per SM": "batch_per_sm"} | _RATES
+    jobs = set(zip(rows["operation"], rows["curve"], strict=True))
+    peers = data.peers[data.peers["operation"].isin([operation for operation, _ in jobs])]
+    peers = peers.assign(
+        run=peers["card"] + " (second-hand)", variant=peers["system"] + ", " + peers["version"]
+    )
+    both = pd.concat([rows, peers]).reindex(columns=[*columns.values()])
+    return Table("Medians, with their 95% intervals.", both.set_axis([*columns], axis="columns"))
+
+
+def multiplications(data: Data) -> Table:
+    rows = pd.concat([data.peaks, data.alone])
+    rows = rows[~rows.index.duplicated()]
+    return _rates(data, rows[(rows["operation"] == "mulmod") & (rows["curve"] == "sm2")])
+
+
+def fields(data: Data) -> Table:
+    peaks = data.peaks
+    return _rates(data, peaks[peaks["ranks_fields"].astype(bool) & (peaks["curve"] == "sm2")])
+
+
+def swept(data: Data) -> Table:
+    return _rates(data, data.swept)
+
+
+def lab(*experiments: Experiment) -> Callable[[Data], Table]:
+    def points(data: Data) -> Table:
+        rows = [
+            [own.run, experiment, point.name, *(point.cycles or ())]
+            for own in data.labs
+            for experiment in experiments
+            for point in own.points(experiment)
+        ]
+        return Table(
+            "Every point of the experiments that it draws on.",
+            pd.DataFrame(rows, columns=["Card", "Experiment", "Point", *_CYCLES]),
+            dict.fromkeys(_CYCLES, 3),
+        )
+
+    return points

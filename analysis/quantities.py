@@ -1,0 +1,147 @@
+"""What a claim can be computed from. Each gives its value on one run, or None if that lacks it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from eccbench.analysis.data import Data, notes
+from eccbench.analysis.lab_runs import Lab
+from eccbench.analysis.opcodes import group_opcodes
+from eccbench.intervals import Interval
+from eccbench.lab_records import Point
+from eccbench.records import Model
+
+
+class Value(NamedTuple):
+    interval: Interval
+    notes: str = ""
+
+
+def _exactly(number: float, remarks: str = "") -> Value:
+    return Value(Interval(number, number, number), remarks)
+
+
+class Run:
+    """One run's share of the data."""
+
+    def __init__(self, data: Data, name: str) -> None:
+        self.data, self.name = data, name
+        self.rates = data.rates[data.rates["run"] == name]
+        self.lab: Lab | None = next((lab for lab in data.labs if lab.run == name), None)
+
+    @cached_property
+    def target(self) -> str:
+        records = self.lab.records.values() if self.lab else []
+        targets = [*self.rates["target"], *(r.provenance.device.target for r in records)]
+        return targets[0] if targets else ""
+
+    def row(self, benchmark: str, batch: str = "best") -> Mapping[Any, Any] | None:
+        """A single batch size is the best, but not the smallest."""
+        names = self.rates[["operation", "curve", "variant"]]
+        rows = self.rates[(names == benchmark.split(".")).all(axis="columns")]
+        found = rows.to_dict("records")
+        if batch == "smallest":
+            return min(found, key=lambda row: row["batch"]) if len(found) > 1 else None
+        return max(found, key=lambda row: row["ops_per_s"], default=None)
+
+    def cycles(
+        self, experiment: Literal["intervals", "pairs", "banks"], points: list[Point]
+    ) -> Value | None:
+        best = min((p.cycles for p in points if p.cycles), key=lambda c: c.median, default=None)
+        return Value(Interval(*best), self.lab.notes(experiment)) if best and self.lab else None
+
+
+class Rate(Model):
+    rate: str
+    batch: Literal["best", "smallest"] = "best"
+    # Multiprocessors and MHz of a card to scale it to, in millions a second.
+    scaled_to: tuple[int, int] | None = None
+
+    def __str__(self) -> str:
+        scale = (
+            " in M/s, scaled to {} SMs at {} MHz".format(*self.scaled_to) if self.scaled_to else ""
+        )
+        return self.rate + " at its smallest batch" * (self.batch == "smallest") + scale
+
+    def on(self, run: Run) -> Value | None:
+        if not (row := run.row(self.rate, self.batch)):
+            return None
+        factor = 1.0
+        if self.scaled_to:
+            if pd.isna(row["sm_clock_mhz"]):
+                return None
+            theirs, ours = self.scaled_to, (row["multiprocessors"], row["sm_clock_mhz"])
+            factor = theirs[0] * theirs[1] / (ours[0] * ours[1]) / 1e6
+        ends = (factor * row[key] for key in ("ops_per_s_low", "ops_per_s", "ops_per_s_high"))
+        return Value(Interval(*ends), notes(pd.DataFrame([row])))
+
+
+class Issue(Model):
+    """A scheduler's cycles for each of these instructions in turn, with the best operands."""
+
+    issue: tuple[str] | tuple[str, str]
+
+    def __str__(self) -> str:
+        return f"cycles an instruction for {' + '.join(self.issue)}"
+
+    def on(self, run: Run) -> Value | None:
+        if not run.lab:
+            return None
+        if len(self.issue) == 1:
+            return run.cycles("intervals", run.lab.points("intervals", instruction=self.issue[0]))
+        orders = (self.issue, self.issue[::-1])
+        points = [p for a, b in orders for p in run.lab.points("pairs", first=a, second=b)]
+        pair = run.cycles("pairs", points)
+        return pair and Value(pair.interval.over(Interval(2, 2, 2)), pair.notes)
+
+
+class Banks(Model):
+    """A wide multiply's cycles with this pattern of microbench/register_reads.py."""
+
+    banks: str
+
+    def __str__(self) -> str:
+        return f"cycles for IMAD.WIDE.X reading {self.banks}"
+
+    def on(self, run: Run) -> Value | None:
+        labels: dict[str, str | int] = {
+            "instruction": "IMAD.WIDE.X",
+            "reads": self.banks,
+            "additions": 0,
+        }
+        return run.cycles("banks", run.lab.points("banks", **labels) if run.lab else [])
+
+
+class Count(Model):
+    """A column of Table 3, for the cubin that was timed."""
+
+    count: str
+    column: str
+
+    def __str__(self) -> str:
+        return f"{self.column} instructions in {self.count}"
+
+    def on(self, run: Run) -> Value | None:
+        if not ((row := run.row(self.count)) and row["code"] and row["code"].step_opcodes):
+            return None
+        code = row["code"]
+        counts = group_opcodes(code.step_opcodes, int(row["lanes"]), code.carry_spills)
+        return _exactly(counts[self.column], "outdated" * row["outdated"])
+
+
+class Formula(Model):
+    """Multiplications and squarings of a row of Table 1."""
+
+    formula: str
+
+    def __str__(self) -> str:
+        return f"M + S in the {self.formula}"
+
+    def on(self, run: Run) -> Value | None:
+        tally = run.data.tallies.get(self.formula)
+        return tally and _exactly(tally.multiplications + tally.squarings)
+
+
+Quantity = Rate | Issue | Banks | Count | Formula

@@ -1,0 +1,48 @@
+"""The files that tell Snakemake what is done.
+
+A record is never a rule's output. Snakemake deletes the outputs of a job that fails, or copies an
+older version over them, and on a full disk that loses what they held.
+"""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from eccbench.files import write_text
+
+# Relative to the output folder.
+WORK = ".work"
+# Stands where a model of card would, for the batch jobs.
+CLUSTER = "cluster"
+# Of the whole sweep.
+COLLECTED = f"{WORK}/collected.done"
+
+
+class Stamp(BaseModel):
+    records: list[Path] = []
+    # The cause, by benchmark.
+    failures: dict[str, str] = {}
+
+
+def path(model: str, name: str, step: str) -> str:
+    return f"{WORK}/{model}/{name}.{step}.done"
+
+
+def read(file: str | Path) -> Stamp:
+    return Stamp.model_validate_json(Path(file).read_bytes())
+
+
+def write(file: str | Path, stamp: Stamp) -> None:
+    write_text(Path(file), json.dumps(stamp.model_dump(mode="json"), indent=1))
+
+
+def drop_orphans() -> None:
+    """So that a record which was removed is measured again."""
+    for file in [*Path(WORK).glob("*.done"), *Path(WORK).glob("*/*.done")]:
+        try:
+            whole = all(record.exists() for record in read(file).records)
+        except (ValidationError, FileNotFoundError):
+            whole = False
+        if not whole:
+            file.unlink(missing_ok=True)
