@@ -4,6 +4,7 @@
 
 PYTHON ?= python3
 CONFIG ?= quick
+ARCH ?= sm_90
 BIN := .venv/bin
 SOURCES = $(shell find mulmod_variants ecops baselines examples microbench tests eccbench/backends -name '*.cu*' -o -name '*.?pp')
 
@@ -24,7 +25,7 @@ lint: .venv/installed-lint
 	$(BIN)/snakemake --lint
 
 compile-all: .venv/installed
-	$(BIN)/eccbench step compile-all sm_90
+	$(BIN)/eccbench step compile-all "$(ARCH)"
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "eccbench needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -1,6 +1,6 @@
 # The default configuration. paper.yaml and your own file only name the keys that they change.
 
-# Folders of your own multiplications (docs/variants.md), relative to the configuration file.
+# Folders of your own variants and curves (docs/plugins.md), relative to the configuration file.
 plugins: []
 
 # What is measured, as patterns for operation.curve.variant; a plug-in always is. An empty list

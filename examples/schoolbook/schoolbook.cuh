@@ -1,4 +1,4 @@
-// A plug-in that spells out the whole field interface (docs/variants.md). It multiplies by
+// A plug-in that spells out the whole field interface (docs/plugins.md). It multiplies by
 // coarsely integrated operand scanning, and leaves the carries to the compiler.
 #pragma once
 #include "mulmod_variants/modulus.cuh"
