@@ -54,6 +54,7 @@ class Cli:
             capture_output=True,
             cwd=self.folder,
             env=self.environment(**(env or {})),
+            timeout=600,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, done.stdout + done.stderr

@@ -68,7 +68,11 @@ def cluster(tmp_path_factory):
     (folder / "key").write_bytes(secrets.token_bytes(64))
     files = {"socket": "munge", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
     munged = ["munged", "-F", "--force", *(f"--{key}={folder / f}" for key, f in files.items())]
-    own = {"SLURM_CONF": str(folder / "slurm.conf")}
+    # Snakemake calls srun without SLURM_CONF, and the test must not write to /etc.
+    (srun := folder / "bin" / "srun").parent.mkdir()
+    srun.write_text(f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n')
+    srun.chmod(0o755)
+    own = {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": f"{srun.parent}:{os.environ['PATH']}"}
     env = os.environ | own
 
     def until(holds):
@@ -104,6 +108,7 @@ def test_each_gpu_type_gets_one_batch_job_and_a_run_of_its_own(cli, cluster):
     jobs = subprocess.check_output(["scontrol", "show", "job"], env=os.environ | cluster, text=True)
     assert jobs.count("JobState=COMPLETED") == jobs.count("JobId=") == len(TYPES)
     assert all(f"gpu:{name}:1" in jobs for name in TYPES)
+    assert jobs.count("NumCPUs=8") == len(TYPES)
 
 
 def test_a_profile_without_gpu_types_is_refused(cli):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 from support import NO_GPU, Cli, made_up_piece, snakemake, store
 
 from eccbench import settings
@@ -110,6 +111,13 @@ def test_the_greeting_names_an_architecture_that_nvcc_does_not_know():
     assert context.disassemblies == [context.disassembly("sm_90")]
     (line,) = context.greeting.splitlines()[1:]
     assert "Nothing is disassembled for sm_9," in line
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="it needs actionlint")
+def test_the_github_workflow_passes_actionlint():
+    (workflow,) = ROOT.glob(".github/workflows/*.yml")
+    done = subprocess.run(["actionlint", workflow], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_with_a_gpu_the_run_joins_the_figures(cli, gpu):

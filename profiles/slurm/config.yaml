@@ -3,10 +3,11 @@
 executor: slurm
 jobs: 16
 latency-wait: 60
-set-threads:
-  sweep: 8
+# With sacct, the workflow would wait for ever on a cluster that keeps no accounts.
+slurm-status-command: squeue
 set-resources:
   sweep:
+    cpus_per_task: 8
     runtime: 120
     mem_mb: 32000
     # slurm_partition: gpu
