@@ -8,9 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from eccbench import cpu_records, records
 from eccbench.analysis import lab_runs, runs
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.runs import FlatRow, Source
+from eccbench.cpu_records import CpuRecord
 from eccbench.curves import MODULI
 from eccbench.files import ROOT
 from eccbench.lab_records import Experiment, LabRecord
@@ -114,8 +116,18 @@ class Data:
     def lab_of(self, row: Mapping[Any, Any]) -> Lab | None:
         """Each experiment from the row's own run, or else from the same model of card."""
         own = next((lab.records for lab in self.labs if lab.run == row["run"]), {})
-        records = {**self._labs_of_models.get(row["gpu"], {}), **own}
-        return Lab(row["source"], row["gpu"], row["run"], records) if records else None
+        merged = {**self._labs_of_models.get(row["gpu"], {}), **own}
+        return Lab(row["source"], row["gpu"], row["run"], merged) if merged else None
+
+    @cached_property
+    def cpus(self) -> list[tuple[str, CpuRecord]]:
+        """Each with the name of its run."""
+        found = [
+            (source, path, cpu_records.read(path))
+            for source in self.sources
+            for path in records.find(source.folder, cpu_records.SUFFIX)
+        ]
+        return [(runs.run_name(source, path, r.provenance.device), r) for source, path, r in found]
 
     @cached_property
     def profiles(self) -> pd.DataFrame:

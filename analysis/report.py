@@ -68,6 +68,7 @@ def _problems(data: Data) -> list[tuple[str, object, str, object]]:
                 "outdated": "outdated" in lab.notes(name) and "The experiment has changed since.",
             }
             found += [(kind, lab.run, name, cause) for kind, cause in causes.items() if cause]
+    found += [("failed", run, *pair) for run, cpu in data.cpus for pair in cpu.failures.items()]
     found += [("failed", b.architecture, b.name, b.error) for b in data.code if b.error]
     order = ["failed", "throttled", "outdated"]
     return sorted(dict.fromkeys(found), key=lambda problem: order.index(problem[0]))
@@ -79,6 +80,7 @@ def _origins(data: Data) -> Iterator[dict[str, object]]:
         (s.run, f"{s.record.operation}.{s.record.curve}", s.piece.provenance) for s in data.pieces
     ]
     made += [(lab.run, name, r.provenance) for lab in data.labs for name, r in lab.records.items()]
+    made += [(run, cpu.version, cpu.provenance) for run, cpu in data.cpus]
     groups: dict[tuple[str, ...], list[tuple[str, Provenance]]] = {}
     for run, name, origin in made:
         own = {key: value for key, value in origin.configuration.items() if key not in _OF_THE_JOB}

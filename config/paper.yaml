@@ -20,6 +20,7 @@ include:
   - point-*.sm2.*
   - "*-base.sm2.*"
 experiments: [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2]
+cpu_baselines: [openssl, libsecp256k1]
 batches_per_sm: [2048, 4096, 8192, 16384, 32768, 65536]
 search_at_per_sm: [4096, 32768]
 profile_at_per_sm: 32768

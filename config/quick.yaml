@@ -17,6 +17,8 @@ curves: []
 variants: []
 # The lab's experiments (docs/lab.md). These are the ones that the issue model needs.
 experiments: [intervals, latencies, banks, fetch]
+# CPU libraries to time wherever kernels are measured: openssl and libsecp256k1.
+cpu_baselines: []
 
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
 batches_per_sm: [2048, 8192]

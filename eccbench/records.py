@@ -193,7 +193,7 @@ def read_as(kind: type[_Kind], path: Path) -> _Kind:
         ) from None
 
 
-def _text(record: Record) -> str:
+def as_text(record: Model) -> str:
     """Indented, but with a list of numbers on one line."""
     text = json.dumps(record.model_dump(mode="json"), indent=1)
     numbers = re.compile(r"\[\n([-+.\deE,\s]+)\]")
@@ -222,4 +222,4 @@ def add(path: Path, operation: str, curve: str, piece: Piece) -> None:
         ]
         pieces = [kept for kept in (*older, piece) if kept.keys()]
         record = Record(format=FORMAT, operation=operation, curve=curve, pieces=pieces)
-        write_text(path, _text(record))
+        write_text(path, as_text(record))

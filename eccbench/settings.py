@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from eccbench import catalog
+from eccbench.cpu_records import Library
 from eccbench.errors import UsageError, explain, unknown
 from eccbench.files import ROOT
 from eccbench.lab_records import Experiment
@@ -76,6 +77,7 @@ class Settings(BaseModel):
     curves: Names
     variants: Names
     experiments: Annotated[list[Experiment], BeforeValidator(_as_list), AfterValidator(_distinct)]
+    cpu_baselines: Annotated[list[Library], BeforeValidator(_as_list), AfterValidator(_distinct)]
     batches_per_sm: Annotated[Counts, Field(min_length=1)]
     search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
     profile_at_per_sm: Count

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,10 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from eccbench import lab_records, records, reference
-from eccbench.curves import CURVES, MODULI
+from eccbench import lab_records, records
 from eccbench.declarations import Kernel
-from eccbench.operations import OPERATIONS, Kind, expected
 from eccbench.plan import make_plan
 
 # Measures in a second or two on either back end.
@@ -88,26 +85,6 @@ def snakemake(cli, *arguments, status=0, **env):
     done = subprocess.run(command, cwd=cli.root, env=cli.environment(**env), **pipes)
     assert done.returncode == status, done.stdout
     return done.stdout
-
-
-def random_rows(operation, curve, count):
-    draw = random.Random(f"{operation}.{curve}")
-
-    def value(kind):
-        if kind is Kind.SIGNED:
-            (d,), (e,), (k,) = (value(Kind.SCALAR) for _ in range(3))
-            signature = expected(operation.replace("verify", "sign"), curve, (d, e, k))
-            return (*expected("fixed-base", curve, (d,)), e ^ (draw.random() < 0.3), *signature)
-        if kind in (Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE, Kind.DIGEST):
-            return (draw.randrange(CURVES[curve].n),)
-        if kind in (Kind.RESIDUE, Kind.NONZERO_RESIDUE):
-            return (draw.randrange(1, MODULI[curve]),)
-        while not (point := reference.lift(CURVES[curve], draw.randrange(MODULI[curve]))):
-            pass
-        return point
-
-    operands = OPERATIONS[operation].operands
-    return [sum((value(operand.kind) for operand in operands), ()) for _ in range(count)]
 
 
 def field_probe(entry):

@@ -5,12 +5,13 @@ import math
 import runpy
 
 import pytest
-from support import field_probe, random_rows
+from support import field_probe
 
 from eccbench import catalog
 from eccbench.curves import MODULI, limb_count
 from eccbench.files import ROOT
 from eccbench.program import Program
+from eccbench.random_rows import random_rows
 
 FIELDS = catalog.select(["mulmod"])
 

@@ -5,7 +5,6 @@ import itertools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import random_rows
 
 from eccbench import catalog, reference
 from eccbench.curves import CURVES, MODULI, limb_count
@@ -14,6 +13,7 @@ from eccbench.limbs import row_at, to_column
 from eccbench.operations import OPERATIONS, expected
 from eccbench.plan import Shape, plan_of
 from eccbench.program import Batch, Program
+from eccbench.random_rows import random_rows
 
 CHAINS = {name for name, operation in OPERATIONS.items() if operation.chained}
 

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import field_probe, random_rows
+from support import field_probe
 
 from eccbench import backends, catalog
 from eccbench.build import toolkit
@@ -11,6 +11,7 @@ from eccbench.measure.inputs import make_inputs
 from eccbench.operations import OPERATIONS, expected
 from eccbench.plan import plan_of
 from eccbench.program import Program
+from eccbench.random_rows import random_rows
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)

@@ -11,7 +11,6 @@ import pytest
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
-from support import random_rows
 
 from eccbench import catalog, schemes, signature_cases
 from eccbench.curves import CURVES
@@ -20,6 +19,7 @@ from eccbench.evaluate import evaluate
 from eccbench.limbs import row_at
 from eccbench.measure.inputs import make_inputs
 from eccbench.operations import OPERATIONS, REFUSED, expected
+from eccbench.random_rows import random_rows
 
 OPENSSL = {"p256": ec.SECP256R1(), "secp256k1": ec.SECP256K1()}
 PREHASHED = ec.ECDSA(utils.Prehashed(hashes.SHA256()))

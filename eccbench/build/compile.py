@@ -116,6 +116,12 @@ def build_alone(text: str, architecture: str) -> Path:
     return _cached("nvcc", flags, _Source({MAIN: text}, MAIN, [], [text]), ".cubin")
 
 
+def build_program(files: Mapping[str, str], link: str) -> Path:
+    """A CPU program from the first of these files."""
+    flags = ("-std=c++20", "-O2", "-pthread", "-Wall", "-Wextra", "-Wl,--no-as-needed", link)
+    return _cached("g++", flags, _Source(files, next(iter(files)), [], [*files.values()]), ".exe")
+
+
 def build_all(
     builds: Iterable[tuple[Plan, Shape]], target: str, threads: int | None = None
 ) -> list[KernelError | None]:

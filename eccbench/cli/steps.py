@@ -11,7 +11,7 @@ import typer
 from eccbench import backends, catalog, lab_records, records, tally
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
-from eccbench.cli import lab
+from eccbench.cli import cpu, lab
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.files import RECORDED_OUTSIDE, write_text
@@ -136,6 +136,12 @@ def experiment(settings: SettingsOption, name: str, model: str, stamp: Path) -> 
         if not is_recorded(chosen.experiments[0], context.models[model], chosen):
             lab.run_and_print(chosen.experiments, chosen)
         stamps.write(stamp, Stamp(records=[context.lab_record(model, name)]))
+
+
+@app.command()
+def cpu_baseline(settings: SettingsOption, library: str, stamp: Path) -> None:
+    chosen = resolve(json.loads(settings) | {"cpu_baselines": library})
+    stamps.write(stamp, cpu.run_and_print(chosen.cpu_baselines, chosen))
 
 
 @app.command()

@@ -20,6 +20,7 @@ _IRRELEVANT = {
     "gpu_types",
     "include",
     "experiments",
+    "cpu_baselines",
     "architectures",
     "profile",
 }

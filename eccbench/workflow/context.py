@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from eccbench import backends, catalog, lab_records, records, tally
+from eccbench import backends, catalog, cpu_records, lab_records, records, tally
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
@@ -166,9 +166,15 @@ class Context:
 
     @property
     def planned(self) -> list[str]:
-        """The stamps of all that runs on a card."""
+        """The stamps of all that is measured."""
         profiled = [key for key in self.jobs if key[0] in self.gpus and self.settings.profile]
-        steps = {"measured": self.jobs, "profiled": profiled, "ran": self.experiments}
+        timed = [(stamps.CPU, library) for library in self.settings.cpu_baselines if self.cards]
+        steps = {
+            "measured": self.jobs,
+            "profiled": profiled,
+            "ran": self.experiments,
+            "timed": timed,
+        }
         own = [stamps.path(*key, step) for step, keys in steps.items() for key in keys]
         return own + self.batch_jobs
 
@@ -179,7 +185,7 @@ class Context:
         existing = [
             path
             for folder in (*folders, RECORDED_OUTSIDE)
-            for suffix in (records.SUFFIX, lab_records.SUFFIX)
+            for suffix in (records.SUFFIX, lab_records.SUFFIX, cpu_records.SUFFIX)
             for path in records.find(folder, suffix)
         ]
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]

@@ -1,3 +1,5 @@
+from eccbench.measure import cpu
+
 # Each card has one job at a time, whatever --cores says.
 workflow.register_resource("device", max(1, len(context.cards)))
 
@@ -65,6 +67,26 @@ rule experiment:
     shell:
         "{params.step} experiment --settings {params.settings:q} {wildcards.experiment:q} "
         "{wildcards.model:q} {output:q} > {log:q} 2>&1 || (cat {log:q}; false)"
+
+
+# It takes every core, so that nothing else runs meanwhile.
+rule cpu_baseline:
+    output:
+        stamps.path(stamps.CPU, "{library}", "timed"),
+    log:
+        context.log("cpu.{library}"),
+    conda:
+        "toolkit.yaml"
+    threads: workflow.cores
+    params:
+        step=context.command,
+        settings=context.settings.model_dump_json(include={"seed", "checked_rows", "results"}),
+        code=lambda wildcards: cpu.fingerprint(wildcards.library),
+    message:
+        "Checking and timing {wildcards.library} on the CPU"
+    shell:
+        "{params.step} cpu-baseline --settings {params.settings:q} {wildcards.library} {output:q} "
+        "2>&1 | tee {log:q}"
 
 
 # Which card a type is, and so which jobs it has, is known only on its node.

@@ -13,8 +13,8 @@ from eccbench.files import write_text
 
 # Relative to the output folder.
 WORK = ".work"
-# Stands where a model of card would, for the batch jobs.
-CLUSTER = "cluster"
+# Stands where a model of card would, for the batch jobs and the CPU baselines.
+CLUSTER, CPU = "cluster", "cpu"
 # Of the whole sweep.
 COLLECTED = f"{WORK}/collected.done"
 

@@ -1,0 +1,43 @@
+"""The CPU libraries, beside the fastest kernel for the same work."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from eccbench.analysis.data import Data, notes
+from eccbench.analysis.table import Table
+
+_RATES = ["One core", "All cores", "Fastest GPU kernel"]
+_COLUMNS = [
+    *("CPU", "Library", "Operation", "Curve", "Threads", *_RATES),
+    *("Over all cores", "Card", "Variant", "Notes"),
+]
+
+
+def _rows(data: Data) -> Iterator[list[object]]:
+    ranked = data.peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
+    fastest = {(row["operation"], row["curve"]): row for row in ranked}
+    for run, record in data.cpus:
+        for job in dict.fromkeys((t.operation, t.curve) for t in record.timings):
+            timings = [t for t in record.timings if (t.operation, t.curve) == job]
+            named = [run, record.version, *job, timings[-1].threads]
+            rates = [t.rate.median / 1e3 for t in timings if t.rate]
+            if len(rates) < len(timings):
+                yield [*named, *[None] * 6, "failed"]
+            elif best := fastest.get(job):
+                ours, remarks = best["ops_per_s"] / 1e3, notes(pd.DataFrame([best]))
+                compared = [ours, ours / rates[-1], best["run"], best["variant"], remarks]
+                yield [*named, rates[0], rates[-1], *compared]
+            else:
+                yield [*named, rates[0], rates[-1], *[None] * 4, ""]
+
+
+def cpu_baselines(data: Data) -> Table:
+    return Table(
+        "CPU libraries, in thousands of operations a second. Their keys are parsed beforehand. "
+        "Most of their operations are constant time, which the GPU's are not."
+        + " No run here has measured them."
+        * (not data.cpus),
+        pd.DataFrame(_rows(data), columns=_COLUMNS),
+        dict.fromkeys([*_RATES, "Over all cores"], 1),
+    )

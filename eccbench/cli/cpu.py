@@ -1,0 +1,60 @@
+"""`eccbench cpu`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench import settings
+from eccbench.cli.options import ConfigOption, FormatOption, Names
+from eccbench.cli.output import Format, print_rows, raise_failures
+from eccbench.cpu_records import LIBRARIES, Library
+from eccbench.errors import EccbenchError, KernelError, unknown
+from eccbench.measure import cpu as baselines
+from eccbench.settings import Settings
+from eccbench.workflow.stamps import Stamp
+
+_COLUMNS = ("library", "operation", "curve", "threads", "ops_per_s")
+
+
+def run_and_print(chosen: Iterable[Library], own: Settings, form: Format = Format.table) -> Stamp:
+    done, rows = Stamp(), []
+    for library in chosen:
+        if cause := baselines.why_absent(library):
+            print(cause, file=sys.stderr)
+            continue
+        try:
+            path, record = baselines.record(library, own)
+        except KernelError as error:
+            done.failures[library] = str(error)
+            continue
+        print(f"Measured {record.version}, into {path}", file=sys.stderr)
+        done.records.append(path)
+        done.failures |= record.failures
+        rows += [
+            {"library": library, **vars(timing), "ops_per_s": timing.rate and timing.rate.median}
+            for timing in record.timings
+        ]
+    if rows:
+        print_rows(rows, _COLUMNS, form)
+    return done
+
+
+def cpu(
+    library: Names = None,
+    out: Annotated[Path, typer.Option(file_okay=False, help="Gets the records.")] = Path("runs"),
+    config: ConfigOption = "quick",
+    form: FormatOption = Format.table,
+) -> None:
+    """Check and time OpenSSL and libsecp256k1 on this CPU, on one core and on all."""
+    for name in {*(library or ())} - {*LIBRARIES}:
+        raise unknown("library", name, LIBRARIES)
+    chosen = [name for name in LIBRARIES if not library or name in library]
+    done = run_and_print(
+        chosen, settings.load(config).model_copy(update={"results": str(out)}), form
+    )
+    raise_failures(done.failures)
+    if not done.records:
+        raise EccbenchError("There is no library to measure.")

@@ -1,0 +1,57 @@
+"""The CPU baselines' part of the result format (docs/results.md): a file per CPU and library."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from eccbench.intervals import Interval, median_interval
+from eccbench.records import Device, Model, Provenance, Seconds, read_as
+
+SUFFIX = ".cpu.json"
+
+Library = Literal["openssl", "libsecp256k1"]
+LIBRARIES: tuple[Library, ...] = get_args(Library)
+
+
+class Timing(Model):
+    operation: str
+    curve: str
+    threads: Annotated[int, Field(ge=1)]
+    # In each sample, by all threads together.
+    operations: int = 0
+    # Only if the output was right.
+    samples: list[Seconds] = Field(default_factory=list)
+    error: str | None = None
+
+    @model_validator(mode="after")
+    def _samples_or_error(self) -> Self:
+        if bool(self.samples) == bool(self.error):
+            raise ValueError("a timing has either samples or an error")
+        return self
+
+    @property
+    def rate(self) -> Interval | None:
+        rates = [self.operations / seconds for seconds in self.samples]
+        return median_interval(rates) if rates else None
+
+
+class CpuRecord(Model):
+    format: int
+    library: Library
+    # As the library that was loaded gives it.
+    version: str
+    provenance: Provenance
+    timings: list[Timing]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {f"{t.operation}.{t.curve}.{self.library}": t.error for t in self.timings if t.error}
+
+
+def path_of(folder: Path, processor: Device, library: Library) -> Path:
+    return folder / processor.folder / f"{library}{SUFFIX}"
+
+
+def read(path: Path) -> CpuRecord:
+    return read_as(CpuRecord, path)

@@ -1,0 +1,31 @@
+"""Valid inputs of an operation, made on Python integers. The GPU's are made on the device."""
+
+import random
+
+from eccbench import reference
+from eccbench.curves import CURVES, MODULI
+from eccbench.operations import OPERATIONS, Kind, Row, expected
+
+_FORGED_SHARE = 0.3
+
+
+def random_rows(operation: str, curve: str, count: int, seed: int | str = "") -> list[Row]:
+    """Some of the signatures are not valid."""
+    draw = random.Random(f"{operation}.{curve}{seed}")
+
+    def value(kind: Kind) -> Row:
+        if kind is Kind.SIGNED:
+            (d,), (e,), (k,) = (value(Kind.SCALAR) for _ in range(3))
+            signature = expected(operation.replace("verify", "sign"), curve, (d, e, k))
+            forged = draw.random() < _FORGED_SHARE
+            return (*expected("fixed-base", curve, (d,)), e ^ forged, *signature)
+        if kind in (Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE, Kind.DIGEST):
+            return (draw.randrange(CURVES[curve].n),)
+        if kind in (Kind.RESIDUE, Kind.NONZERO_RESIDUE):
+            return (draw.randrange(1, MODULI[curve]),)
+        while not (point := reference.lift(CURVES[curve], draw.randrange(MODULI[curve]))):
+            pass
+        return point
+
+    operands = OPERATIONS[operation].operands
+    return [sum((value(operand.kind) for operand in operands), ()) for _ in range(count)]
