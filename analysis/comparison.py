@@ -66,12 +66,18 @@ def _by_run(rows: Sequence[Row]) -> dict[str, list[Row]]:
     return runs
 
 
+def _place(row: Row) -> str:
+    """The card and subfolder of its run."""
+    return str(row["run"]).replace(f"({row['source']}", "(", 1)
+
+
 def _paired_runs(base: Sequence[Row], new: Sequence[Row]) -> Iterator[tuple[list[Row], list[Row]]]:
-    """Each new run goes with itself, or else the base's run of that card, or else its only one."""
+    """With the base's run of that card and subfolder, or else that card, or else its only one."""
     bases = _by_run(base)
     for name, rows in _by_run(new).items():
         alike = [other for other, own in bases.items() if own[0]["gpu"] == rows[0]["gpu"]]
-        candidates = [name] if name in bases else alike or [*bases]
+        same = [other for other in alike if _place(bases[other][0]) == _place(rows[0])]
+        candidates = same or alike or [*bases]
         if len(candidates) > 1:
             raise UsageError(
                 f"{name} could be compared with any of: {'; '.join(candidates)}. "
@@ -106,7 +112,6 @@ def warnings(found: Sequence[Pair]) -> list[str]:
             remarks = {
                 "Times of the host back end say nothing about a GPU.": row["backend"] == "host",
                 f"{name_of(row)} was throttled on the {row['run']}.": row["throttled_by"],
-                f"{name_of(row)} failed on the {row['run']}.": row["error"],
             }
             said += [remark for remark, holds in remarks.items() if holds]
         if pair.ratio and not pair.is_certain:

@@ -1,5 +1,6 @@
 """A table, and its three files."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,12 @@ from eccbench.analysis import text
 from eccbench.files import write_text
 
 SUFFIXES = (".csv", ".md", ".tex")
+
+
+def _literal(tabular: str) -> str:
+    """What tabulate leaves: a [ or * that the last row's end would take, and two glyphs."""
+    guarded = re.sub(r"(?m)^( *)([\[*])", r"\1{\2}", tabular)
+    return guarded.replace("|", r"\textbar{}").replace("`", r"\textasciigrave{}")
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Table:
     def write(self, stem: Path) -> None:
         header, shown, numeric = self.header, self.shown, self.numeric
         markdown = text.aligned(header, shown, numeric, "pipe")
-        latex = text.aligned(header, shown, numeric, "latex_booktabs")
+        latex = _literal(text.aligned(header, shown, numeric, "latex_booktabs"))
         caption = "".join(
             LATEX_ESCAPE_RULES.get(character, character) for character in self.caption
         )

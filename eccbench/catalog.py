@@ -102,6 +102,9 @@ def _of_field(field: FieldVariant, own: list[str]) -> Iterator[Benchmark]:
 
 
 def _of_curve(variant: CurveVariant, declared: Declared, own: list[str]) -> Iterator[Benchmark]:
+    known = [d.name for found in declared.values() for d in found if d.kind == "field"]
+    if variant.own_curves_field and variant.own_curves_field not in known:
+        raise unknown("own_curves_field", variant.own_curves_field, known)
     for name, kernel in variant.operations.items():
         if name not in OPERATIONS:
             raise unknown("operation", name, OPERATIONS)
@@ -111,6 +114,8 @@ def _of_curve(variant: CurveVariant, declared: Declared, own: list[str]) -> Iter
             raise EccbenchError(f'{name} has no curve. Add, say, fields = {{ sm2 = "sos" }}.')
         if kernel.table and not operation.on_points:
             raise EccbenchError(f"{name} cannot have a table, since it has no curve.")
+        if operation.curves and not {*operation.curves} & {*fields, *kernel.on_every_field}:
+            raise EccbenchError(f"{name} runs on {', '.join(operation.curves)}. Add it to fields.")
         if variant.own_curves_field:
             fields = dict.fromkeys(own, variant.own_curves_field) | fields
         plain = [(c, field_variant(f, c, declared), False) for c, f in fields.items()]

@@ -1,10 +1,12 @@
 """The TOML file that stands beside each variant's source (docs/plugins.md)."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
 
 from eccbench.curves import BUILT_IN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
@@ -12,7 +14,16 @@ from eccbench.files import ROOT
 from eccbench.own_curves import OwnCurve
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
-Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][\w:]*$")]
+
+
+def _identifier(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][\w:]*", text):
+        hint = " Template arguments go under the key arguments" if "<" in text else ""
+        raise PydanticCustomError("identifier", f"Input should be a C++ name.{hint}".rstrip("."))
+    return text
+
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
 
 # "rows": a thread per row. "resident": as many blocks as the launch shape keeps on the card at
 # once, which share the rows.
@@ -130,11 +141,11 @@ def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
 
 def _require_known(keys: dict[str, Any], kind: type[BaseModel], *others: str) -> None:
     for key in keys.keys() - kind.model_fields.keys():
-        raise unknown("key", key, [*kind.model_fields, *others, "curves"])
+        raise unknown("key", key, [*kind.model_fields, *others])
 
 
 def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
-    _require_known(keys, FieldVariant, "variants")
+    _require_known(keys, FieldVariant, "variants", "curves")
     variant = FieldVariant.model_validate(keys)
     if variant.derivation is not None and not (folder / variant.derivation).is_file():
         raise EccbenchError(f"The derivation {folder / variant.derivation} does not exist.")
@@ -150,7 +161,10 @@ def _variants(keys: dict[str, Any], folder: Path) -> list[Declaration]:
         if isinstance(keys.get("operations"), dict):
             raise EccbenchError('A manifest of whole operations begins with kind = "curve".')
         return [_field_variant(keys | own, folder) for own in variants]
-    _require_known(keys, CurveVariant)
+    _require_known(keys, CurveVariant, "curves")
+    if isinstance(kernels := keys.get("operations"), dict):
+        for kernel in kernels.values():
+            _require_known(kernel if isinstance(kernel, dict) else {}, Kernel)
     variant = CurveVariant.model_validate(keys)
     operations = {
         name: kernel.model_copy(update=_located(kernel, folder))

@@ -66,6 +66,7 @@ def _driver(first: Device) -> str:
             f"{first.driver} cannot load what {toolkit.version('nvcc')} builds. Update the "
             "driver, or set CUDA_HOME to a toolkit that is no newer than it."
         )
+    driver.require_timer()
     return first.driver
 
 
@@ -127,9 +128,9 @@ def findings() -> Iterator[Finding]:
         yield _try("counters", lambda: _counters(cards[0]), "missing")
     else:
         yield Finding("counters", "missing", "Permission can be tried only with a GPU and ncu.")
-    for extra, module, use in (
-        ("ncu", "ncu_report", "reads .ncu-rep files"),
-        ("slurm", "snakemake_executor_plugin_slurm", "submits batch jobs"),
+    for extra, package, use in (
+        ("ncu", "ncu-report", "reads .ncu-rep files"),
+        ("slurm", "snakemake-executor-plugin-slurm", "submits batch jobs"),
     ):
-        remedy = f"It {use}. In a clone: pip install '.[{extra}]'"
-        yield _either(f"extra {extra}", find_spec(module), use, remedy)
+        found = find_spec(package.replace("-", "_"))
+        yield _either(f"extra {extra}", found, use, f"It {use}: pip install {package}")

@@ -38,4 +38,4 @@ def explain(error: ValidationError) -> str:
         ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
         for fault in error.errors()[:3]
     ]
-    return "; ".join(faults)
+    return "; ".join(faults).replace("a valid tuple", "a list in [ ]")

@@ -1,5 +1,6 @@
 """What to measure and how: the keys of config/*.yaml, checked before anything runs."""
 
+import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
@@ -52,16 +53,26 @@ def _shapes(shapes: list[Shape]) -> list[Shape]:
     return shapes
 
 
+def _gpu_type(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.]*", name, re.ASCII):
+        raise PydanticCustomError(
+            "type",
+            "Snakemake's Slurm executor takes only letters, digits, _ and . in a type. "
+            "For another, call eccbench reproduce in a batch job of your own",
+        )
+    return name
+
+
 Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1)]
 Positive = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, le=1e6)]
 Architecture = Annotated[str, Field(pattern=r"^sm_\d+$")]
 # YAML reads a type such as 4090 as a number.
-GpuType = Annotated[str, Field(pattern=r"^\w[\w.-]*$", coerce_numbers_to_str=True)]
+GpuType = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_gpu_type)]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
 
 
-def _checks_plugins(rival: catalog.Benchmark) -> bool:
+def checks_plugins(rival: catalog.Benchmark) -> bool:
     is_field = rival.ranks_fields or OPERATIONS[rival.operation].chained
     return rival.field.name == _RIVAL or not is_field
 
@@ -118,7 +129,7 @@ class Settings(BaseModel):
         ]
         on_sm2 = [b for b in rest if b.curve == "sm2"] or rest
         parts = {(b.job, b.ranks_fields) for b in chosen if b.plugin and not self.variants}
-        rivals = [b for b in chosen if (b.job, b.ranks_fields) in parts and _checks_plugins(b)]
+        rivals = [b for b in chosen if (b.job, b.ranks_fields) in parts and checks_plugins(b)]
         return [b for b in chosen if b in usual or b in on_sm2 or b in rivals]
 
 

@@ -28,7 +28,7 @@ double now() {
 }
 
 CUresult init(unsigned) { return visible().empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
-CUresult version(int* value) { return *value = 13000, CUDA_SUCCESS; }
+CUresult version(int* value) { return *value = getenv("OLD_DRIVER") ? 12040 : 13000, CUDA_SUCCESS; }
 CUresult count(int* value) { return *value = int(visible().size()), CUDA_SUCCESS; }
 CUresult memory(size_t* value, CUdevice) { return *value = size_t{1} << 34, CUDA_SUCCESS; }
 

@@ -167,6 +167,13 @@ def test_a_devices_name_stays_text(tmp_path):
     assert figure.axes[-1].get_legend().texts[0].get_text().startswith(name)
 
 
+@pytest.mark.parametrize("start", "[*")
+def test_a_name_is_no_argument_to_the_end_of_a_latex_row(tmp_path, start):
+    store(tmp_path / "runs", "mulmod.sm2", made_up_piece(("gecc", 10, 1.0), gpu=f"{start}a|b]"))
+    table("peak_rates", tmp_path / "runs")
+    assert rf"{{{start}}}a\textbar{{}}b]" in (tmp_path / "peak_rates.tex").read_text()
+
+
 def test_energy_and_a_missing_l2_window_are_shown(tmp_path):
     folder = tmp_path / "runs"
     store(folder, "inverse.sm2", made_up_piece(("gecc", 10, 1.0), joules=2e-6, l2_window_bytes=0))

@@ -123,6 +123,19 @@ def test_a_card_that_the_toolkit_has_dropped(cli, cards):
     assert remedy in cli("reproduce", env=volta, status=1).stderr
 
 
+def test_a_driver_that_is_older_than_the_bindings(cli, cards):
+    (nvcc := cli.folder / "cuda" / "bin" / "nvcc").parent.mkdir(parents=True)
+    script = f'[ "$1" = --version ] && exec echo 12.4.0\nexec {toolkit.require("nvcc")} "$@"'
+    nvcc.write_text(f"#!/bin/sh\n{script}\n")
+    nvcc.chmod(0o755)
+    old = cards | {"OLD_DRIVER": "1", "CUDA_HOME": str(nvcc.parents[1])}
+    status, remedy = diagnosed(cli, old, status=1)["driver"]
+    assert status == "broken"
+    assert "cuda-bindings<13" in remedy
+    config = cli.config(operations=["mulmod"], variants=["gecc"])
+    assert remedy in cli("run", "--config", config, env=old, status=1).stderr
+
+
 def test_doctor_with_a_cache_that_cannot_be_written(cli):
     (cli.folder / "file").touch()
     found = diagnosed(cli, NO_GPU | {"ECCBENCH_CACHE": "file/cache"}, status=1)

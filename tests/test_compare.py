@@ -63,7 +63,18 @@ def test_a_gate_does_not_pass_what_was_not_measured_again(cli, base):
     store(cli.folder / "new", JOB, piece(("a", 10, 1.0)))
     assert "only the base has" in cli("compare", "old", "new").stderr
     done = cli("compare", "old", "new", "--threshold", 5, status=1)
-    assert "inverse.sm2.b was not measured again" in done.stderr
+    assert "inverse.sm2.b at a batch of 10 on the Test GPU (old) was not measured" in done.stderr
+
+
+def test_a_gate_misses_no_batch_size_card_or_new_failure(cli):
+    store(cli.folder / "old", JOB, piece(("a", 1, 1.0), ("a", 10, 1.0)))
+    store(cli.folder / "old", JOB, changed(piece(("a", 1, 1.0)), name="Other"))
+    store(cli.folder / "new", JOB, piece(("a", 1, 1.0), ("a", 11, 2.0), ("z", 1, "wrong")))
+    assert cli("compare", "old", "new", "--threshold", 5, status=1).stderr.splitlines()[-3:] == [
+        "  inverse.sm2.a at a batch of 1 on the Other (old) was not measured again",
+        "  inverse.sm2.a at a batch of 10 on the Test GPU (old) was not measured again",
+        "  inverse.sm2.z at a batch of 1 failed on the Test GPU (new)",
+    ]
 
 
 def test_another_card_is_matched_by_rows_per_multiprocessor_with_a_warning(cli, base):
@@ -79,8 +90,11 @@ def test_runs_are_paired_by_card_and_never_by_guess(cli, base):
     store(cli.folder / "new", JOB, piece(("a", 10, 1.0)))
     assert [row["ratio"] for row in cli.json("compare", "old", "new")] == [1]
     store(cli.folder / "old" / "copied", JOB, piece(("a", 10, 2.0)))
-    assert "Test GPU (old/copied)" in cli("compare", "old", "new", status=2).stderr
     assert [row["ratio"] for row in cli.json("compare", "old/copied", "new")] == [2]
+    store(cli.folder / "new" / "copied", JOB, piece(("a", 10, 0.5)))
+    assert [row["ratio"] for row in cli.json("compare", "old", "new")] == [4, 1]
+    store(cli.folder / "new" / "third", JOB, piece(("a", 10, 1.0)))
+    assert "Test GPU (old/copied)" in cli("compare", "old", "new", status=2).stderr
 
 
 def test_two_variants_of_the_recorded_runs(cli):
@@ -101,7 +115,7 @@ def test_two_variants_of_the_recorded_runs(cli):
     [
         ("old", 2, "two folders"),
         ("old --variant a --variant z", 2, "Unknown variant in old: 'z'"),
-        ("old absent", 1, "no *.record.json in absent"),
+        ("old absent", 2, "no *.record.json in absent"),
     ],
 )
 def test_a_mistake_is_named(cli, base, arguments, status, cause):

@@ -183,6 +183,13 @@ def test_a_wrong_operation_fails_alone(cli, backend_name):
         ('sm2 = "gecc"', 'sm3 = "gecc"', "Did you mean 'sm2'"),
         ('sm2 = "gecc"', 'p384 = "sos"', "curve for variable-base"),
         ('fields = { sm2 = "gecc" }\nown_curves_field = "sos"', "", "has no curve"),
+        ('field = "sos"', 'field = "sso"', "Unknown own_curves_field"),
+        ("function =", "funktion =", "Did you mean 'function'"),
+        (
+            'sm2 = "gecc" }\nown_curves_field = "sos"\n\n[operations.variable-base]',
+            'p256 = "sos" }\n[operations.sm2-sign]',
+            "sm2-sign runs on sm2",
+        ),
         ("operations.variable-base", "operations.varbase", "Unknown operation"),
         ('"window.cuh"', '"window.cuh"\npersist = "absent"', "one of scratch"),
     ],

@@ -125,6 +125,8 @@ def test_a_manifest_as_windows_saves_it(plugin, tmp_path):
         ("include_paths = []", 'include_paths = ["absent"]', "absent is not a folder"),
         ("lanes = 1", 'derivation = "absent.py"', "absent.py does not exist"),
         ('"p256"', '"p255"', "Did you mean 'p256'"),
+        ("lanes = 1", 'operations = "mulmod"', "should be a list"),
+        ('Schoolbook"', 'Schoolbook<8>"', "under the key arguments"),
         ("general = true", "", "general: Field required"),
         ("general = true", "general = True", "not TOML"),
     ],

@@ -113,3 +113,8 @@ def test_each_gpu_type_gets_one_batch_job_and_a_run_of_its_own(cli, cluster):
 
 def test_a_profile_without_gpu_types_is_refused(cli):
     assert "gpu_types" in cli("reproduce", "--profile", cli.folder, status=2).stderr
+
+
+def test_a_type_that_the_executor_cannot_submit_is_refused_at_once(cli):
+    config = cli.config(gpu_types=["a100-80gb"])
+    assert "batch job of your own" in cli("reproduce", "--config", config, status=2).stderr

@@ -26,7 +26,10 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     shutil.rmtree(copy.root)
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["eccbench"]
     cli, before = Cli(site, copy.folder), snapshot(site)
-    config = cli.config(variants=["gecc", "sos"])
+    plugin = shutil.copytree(ROOT / "examples" / "bls12-381", cli.folder / "{a} <b>")
+    config = cli.config(variants=["gecc", "sos"], plugins=[str(plugin)])
+    merged = cli.folder / "my figures" / "runs" / "{a} <b> $(c)"
+    store(merged, "inverse.sm2", made_up_piece(("gecc", 10, 1.0)))
     command = ("reproduce", "--config", config, "--out", "my figures")
 
     assert "No GPU was found" in cli(*command, env=NO_GPU).stderr
@@ -40,6 +43,11 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     assert "Nothing to be done" in cli(*command, env=NO_GPU).stderr
     assert snapshot(figures) == drawn
     assert snapshot(site) == before
+    assert "(yours/{a} <b> $(c))" in (figures / "peak_rates.csv").read_text()
+
+    store(merged, "inverse.sm2", made_up_piece(("gecc", 20, 1.0)))
+    cli(*command, env=NO_GPU)
+    assert snapshot(figures) != drawn
 
 
 def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):

@@ -53,6 +53,7 @@ class _Cubin:
 class CudaBackend(Backend):
     def __init__(self) -> None:
         self.device = driver.describe()
+        driver.require_timer()
         try:
             call(cu.cuCtxSetCurrent, call(cu.cuDevicePrimaryCtxRetain, driver.gpu()))
         except EccbenchError as error:

@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Callable
 from functools import cache
+from importlib import metadata
 from typing import Any
 
 import pynvml
@@ -119,6 +120,15 @@ def cuda_version() -> tuple[int, int]:
     """The newest CUDA that the driver runs."""
     version = call(cu.cuDriverGetVersion)
     return version // 1000, version % 1000 // 10
+
+
+def require_timer() -> None:
+    """From version 13, the bindings time events with a call that came with CUDA 12.8."""
+    if cuda_version() < (12, 8) and int(metadata.version("cuda-bindings").split(".")[0]) >= 13:
+        raise EccbenchError(
+            "The driver is older than CUDA 12.8, and cuda-bindings 13 cannot time a launch with "
+            "it. Update the driver, or: pip install 'cuda-bindings<13'"
+        )
 
 
 def describe(ordinal: int | None = None) -> Device:

@@ -22,8 +22,12 @@ _SUMMARY = (
 
 def _measurements(folder: Path) -> list[runs.FlatRow]:
     shipped = folder == _RECORDED and not folder.exists()
-    source = runs.Source(str(_RECORDED), RECORDED) if shipped else runs.of_user(folder, ())
-    return runs.measurements([source])
+    try:
+        source = runs.Source(str(_RECORDED), RECORDED) if shipped else runs.of_user(folder, ())
+        return runs.measurements([source])
+    except EccbenchError as error:
+        # The status 1 is the gate's.
+        raise UsageError(str(error)) from None
 
 
 def _narrowed(rows: list[Row], **wanted: list[str] | None) -> list[Row]:
@@ -44,16 +48,18 @@ def _row(pair: Pair, margin: float) -> dict[str, object]:
     }
 
 
-def _gate(found: list[Pair], absent: list[str], percent: float) -> None:
-    causes = {f"{name} was not measured again": None for name in absent}
+def _measurement(row: Row) -> str:
+    return f"{name_of(row)} at a batch of {row['batch']:,}"
+
+
+def _gate(found: list[Pair], absent: list[Row], failed: list[Row], percent: float) -> None:
+    causes = [f"{_measurement(row)} on the {row['run']} was not measured again" for row in absent]
+    causes += [f"{_measurement(row)} failed on the {row['run']}" for row in failed]
     for pair in found:
-        name = f"{name_of(pair.new)} at a batch of {pair.new['batch']:,}"
-        if (verdict := pair.verdict(percent / 100)) is Verdict.FAILED:
-            causes[f"{name} failed"] = None
-        elif verdict is Verdict.SLOWER and pair.ratio:
-            causes[f"{name} is {1 - pair.ratio.median:.1%} slower"] = None
+        if pair.ratio and pair.verdict(percent / 100) is Verdict.SLOWER:
+            causes.append(f"{_measurement(pair.new)} is {1 - pair.ratio.median:.1%} slower")
         elif pair.ratio and not pair.is_certain:
-            causes[f"{name} has too few samples to tell"] = None
+            causes.append(f"{_measurement(pair.new)} has too few samples to tell")
     if causes:
         raise EccbenchError("\n  ".join([f"The threshold of {percent:g}% is not met.", *causes]))
 
@@ -93,11 +99,21 @@ def compare(
     several = len({row["run"] for row in rows}) > 1
     print_rows(rows, ("run",) * several + _SUMMARY if form is Format.table else [*rows[0]], form)
 
-    compared = {name_of(pair.base) for pair in found}
-    absent = [] if len(variants) == 2 else sorted({*map(name_of, before)} - compared)
+    compared = {id(pair.base) for pair in found}
+    absent = [row for row in before if id(row) not in compared]
+    if len(variants) == 2:
+        # A variant need not have all the operations and curves of another.
+        jobs = {(row["operation"], row["curve"]) for row in after}
+        absent = [row for row in absent if (row["operation"], row["curve"]) in jobs]
+    failed = [row for row in after if row["error"]]
     said = comparison.warnings(found)
-    said += [f"Benchmarks that only the base has at these sizes: {len(absent)}."] * bool(absent)
+    said += dict.fromkeys(
+        f"{name_of(row)} failed on the {row['run']}."
+        for row in (*(pair.base for pair in found), *failed)
+        if row["error"]
+    )
+    said += [f"Measurements that only the base has: {len(absent)}."] * bool(absent)
     for warning in said:
         print(f"Warning: {warning}", file=sys.stderr)
     if threshold is not None:
-        _gate(found, absent, threshold)
+        _gate(found, absent, failed, threshold)

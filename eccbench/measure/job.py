@@ -15,7 +15,7 @@ from eccbench.measure.inputs import generator_plans
 from eccbench.operations import OPERATIONS, Operation
 from eccbench.plan import DEFAULT_SHAPE, MAX_ROWS, plan_of
 from eccbench.records import Device, path_of
-from eccbench.settings import Settings
+from eccbench.settings import Settings, checks_plugins
 
 # The driver, the module and the buffer that flushes L2 take their share first.
 _USABLE_MEMORY = 0.95
@@ -24,9 +24,13 @@ _HOST_STEPS = 16
 
 def jobs_of(settings: Settings, device: Device) -> list["Job"]:
     """Raises before anything is compiled if the card is unknown to nvcc, or a batch cannot fit."""
+    chosen = settings.benchmarks()
     if device.backend == "cuda":
         toolkit.require_architecture(device.target, device.name)
-    jobs = [Job.of(chosen, device, settings) for chosen in by_job(settings.benchmarks()).values()]
+    elif not settings.variants:
+        # The CPU would take half an hour to rank the fields, and rank nothing.
+        chosen = [b for b in chosen if b.plugin or checks_plugins(b) or not b.ranks_fields]
+    jobs = [Job.of(own, device, settings) for own in by_job(chosen).values()]
     for part in (part for job in jobs for part in job.parts):
         part.require_memory()
     return jobs

@@ -15,6 +15,9 @@ from eccbench.measure.sweep import sweep
 from eccbench.plan import plan_of
 from eccbench.records import Measurement
 
+# No kernel is to blame for these.
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
 
 class _Failure(NamedTuple):
     variant: str
@@ -55,9 +58,14 @@ def _attempt(job: Job) -> list[Measurement] | _Failure:
         cause = f"did not finish within timeout_seconds ({job.settings.timeout_seconds:g})"
     except EOFError:
         worker.join()
-        if variant is None or (worker.exitcode or 0) >= 0:
+        if (number := -(worker.exitcode or 0)) in _FROM_OUTSIDE:
+            raise EccbenchError(
+                f"The process that measured {job.name} was stopped from outside "
+                f"({signal.strsignal(number)}), perhaps for lack of memory. Run it again."
+            ) from None
+        if variant is None or number <= 0:
             raise EccbenchError(f"The process that measured {job.name} ended early.") from None
-        cause = f"crashed: {signal.strsignal(-(worker.exitcode or 0))}"
+        cause = f"crashed: {signal.strsignal(number)}"
     finally:
         worker.kill()
         worker.join()

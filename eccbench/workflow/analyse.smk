@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from eccbench.analysis import outputs
-from eccbench.workflow.context import FIGURES
+from eccbench.workflow.context import FIGURES, TALLIES
 
 
 rule render:
     input:
-        lambda wildcards: [*checkpoints.collect.get().output, *context.evidence()],
+        lambda wildcards: [*checkpoints.collect.get().output, *context.disassemblies, TALLIES],
     output:
         [Path(FIGURES, name) for name in outputs.FILES],
     log:
@@ -15,9 +15,10 @@ rule render:
         "toolkit.yaml"
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(include={"results", "plugins"}),
+        settings=context.chosen_settings("results", "plugins"),
         disassemblies=context.disassemblies,
         code=context.catalog_version,
+        evidence=lambda wildcards: context.evidence_version(),
     message:
         "Rendering the tables, the figures and the report"
     shell:

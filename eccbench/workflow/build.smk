@@ -30,7 +30,7 @@ rule disassemble:
     threads: 4
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(),
+        settings=context.chosen_settings(),
         code=context.multiplications_version,
     message:
         "Compiling and disassembling the multiplications for {wildcards.architecture}"

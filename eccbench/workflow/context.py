@@ -2,9 +2,10 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from eccbench import backends, catalog, cpu_records, lab_records, records, tally
@@ -119,6 +120,10 @@ class Context:
     def disassembly(self, architecture: str) -> str:
         return f"{WORK}/sass/{architecture}.json"
 
+    def chosen_settings(self, *keys: str) -> Callable[[object], str]:
+        """By default all. As a function, or Snakemake would take {} in a path for a wildcard."""
+        return lambda wildcards: self.settings.model_dump_json(include={*keys} or None)
+
     def job_settings(self, model: str, job: str) -> str:
         return self.jobs[model, job].settings.model_dump_json()
 
@@ -178,8 +183,8 @@ class Context:
         own = [stamps.path(*key, step) for step, keys in steps.items() for key in keys]
         return own + self.batch_jobs
 
-    def evidence(self) -> list[str]:
-        """Every file that a table or figure can depend on."""
+    def evidence_version(self) -> str:
+        """Covers what the figures are drawn from. As inputs, paths with {} or <> would fail."""
         own = Path(self.settings.results)
         folders = [own] if own.resolve() == RECORDED else [own, RECORDED]
         existing = [
@@ -190,4 +195,6 @@ class Context:
         ]
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
         existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
-        return sorted({*map(str, existing), *self.disassemblies, TALLIES})
+        return digest(
+            f"{path} {sha256(path.read_bytes()).hexdigest()}" for path in sorted(existing)
+        )

@@ -54,7 +54,7 @@ def reproduce(settings: Settings, out: Path, cores: int | None, profile: Path | 
         _snakemake(settings, out, "--cores", str(cores or "all"))
         return
     if not profile and not find_spec("snakemake_executor_plugin_slurm"):
-        raise EccbenchError("gpu_types needs the extra slurm. In a clone: pip install '.[slurm]'")
+        raise EccbenchError("gpu_types needs: pip install snakemake-executor-plugin-slurm")
     profile = (profile or ROOT / "profiles" / "slurm").resolve()
     _snakemake(
         settings, out, "--profile", str(profile), *(["--local-cores", str(cores)] * bool(cores))

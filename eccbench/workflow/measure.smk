@@ -60,7 +60,7 @@ rule experiment:
         device=1,
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(include={"seed", "results"}),
+        settings=context.chosen_settings("seed", "results"),
         code=lambda wildcards: context.experiment_version(wildcards.model, wildcards.experiment),
     message:
         "Running the experiment {wildcards.experiment} on {wildcards.model}"
@@ -80,7 +80,7 @@ rule cpu_baseline:
     threads: workflow.cores
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(include={"seed", "checked_rows", "results"}),
+        settings=context.chosen_settings("seed", "checked_rows", "results"),
         code=lambda wildcards: cpu.fingerprint(wildcards.library),
     message:
         "Checking and timing {wildcards.library} on the CPU"
@@ -102,7 +102,7 @@ rule sweep:
         gpu_model=lambda wildcards: wildcards.gpu_type,
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(),
+        settings=context.chosen_settings(),
         code=context.catalog_version,
     message:
         "Measuring on a card of the type {wildcards.gpu_type}"
@@ -123,7 +123,7 @@ checkpoint collect:
         "toolkit.yaml"
     params:
         step=context.command,
-        settings=context.settings.model_dump_json(),
+        settings=context.chosen_settings(),
     message:
         "Collecting the records"
     shell:
