@@ -11,6 +11,7 @@ from eccbench.analysis import outputs
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
 from eccbench.errors import EccbenchError
+from eccbench.files import ROOT
 from eccbench.measure import cpu
 
 
@@ -76,3 +77,9 @@ def test_a_library_that_is_not_installed_is_left_out_with_the_remedy(copy):
     said = copy("cpu", "--library", "libsecp256k1", status=1).stderr
     assert "Install libsecp256k1-dev" in said
     assert "Did you mean 'openssl'" in copy("cpu", "--library", "OpenSSL", status=2).stderr
+
+
+def test_the_frozen_sample_of_format_1_is_read():
+    ((run, record),) = Data([Source("old", ROOT / "tests" / "data" / "format1")]).cpus
+    assert (run, record.timings[0].rate) == ("Test CPU (old)", (100, 200, 400))
+    assert record.failures == {"ecdh.p256.openssl": "wrong"}
