@@ -14,7 +14,7 @@ figures: .venv/installed
 	$(BIN)/eccbench reproduce --config "$(CONFIG)"
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

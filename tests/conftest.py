@@ -59,3 +59,12 @@ def copy(tmp_path):
     skipped = shutil.ignore_patterns(".*", "__pycache__", "paper_figs", "runs", "tests")
     shutil.copytree(ROOT, root, symlinks=True, ignore=skipped)
     return Cli(root, tmp_path)
+
+
+@pytest.fixture
+def brief(copy):
+    """A copy that draws one figure and has no recorded runs, so that its workflow is quick."""
+    shutil.rmtree(copy.root / "results")
+    only_one = 'FIGURES = {"figure12": FIGURES["figure12"]}\nFILES = ['
+    copy.edit("analysis/outputs.py", "FILES = [", only_one)
+    return copy

@@ -4,6 +4,7 @@ import csv
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from support import made_up_piece, store, store_intervals, store_lab
@@ -197,32 +198,38 @@ def test_everything_renders_without_any_results(tmp_path):
 
 
 RENDER = """
-import sys, time
+import sys
 from pathlib import Path
 from eccbench.analysis import data, outputs, runs
-start = time.process_time()
-outputs.render_all(data.Data([runs.Source("yours", Path(sys.argv[1]))]), Path(sys.argv[2]))
-print(time.process_time() - start)
+outputs.render_all(data.Data(runs.with_recorded(None, ())), Path(sys.argv[1]))
 """
 
 
-def test_the_same_results_give_the_same_bytes_and_ten_times_as_many_scale(cli):
-    def rendered(name, copies, **env):
-        """In a process of its own. Returns the files, and the processor's time."""
-        for number in range(copies):
-            shutil.copytree(RECORDED, cli.folder / name / f"node{number}")
-        out = cli.folder / f"{name} figures"
-        command = [sys.executable, "-c", RENDER, cli.folder / name, out]
-        seconds = float(subprocess.check_output(command, env=cli.environment(**env)))
-        return {path.name: path.read_bytes() for path in out.iterdir()}, seconds
+def test_the_same_results_give_the_same_bytes(cli):
+    def rendered(name, **env):
+        command = [sys.executable, "-c", RENDER, cli.folder / name]
+        subprocess.run(command, env=cli.environment(**env), check=True)
+        return {path.name: path.read_bytes() for path in (cli.folder / name).iterdir()}
 
-    first, seconds = rendered("first", 1, PYTHONHASHSEED="1")
+    first = rendered("first", PYTHONHASHSEED="1")
     (style_file := cli.folder / "matplotlibrc").write_text("font.family: serif\n")
-    elsewhere = {"PYTHONHASHSEED": "2", "TZ": "Asia/Tokyo", "MATPLOTLIBRC": str(style_file)}
-    second, _ = rendered("second", 1, **elsewhere)
+    second = rendered("second", PYTHONHASHSEED="2", TZ="Asia/Tokyo", MATPLOTLIBRC=str(style_file))
     assert [name for name in outputs.FILES if first[name] != second[name]] == []
-    many, longer = rendered("many", 10)
-    assert many["peak_rates.csv"].count(b"\n") - 1 == 10 * (
-        first["peak_rates.csv"].count(b"\n") - 1
-    )
-    assert longer <= 12 * seconds
+
+
+def test_ten_times_the_runs_take_at_most_twelve_times_as_long(tmp_path, monkeypatch):
+    """With one of the figures, since all would take minutes."""
+    monkeypatch.setattr(outputs, "FIGURES", {"figure12": outputs.FIGURES["figure12"]})
+
+    def rendered(copies):
+        for number in range(copies):
+            shutil.copytree(RECORDED, tmp_path / str(copies) / f"node{number}", dirs_exist_ok=True)
+        start = time.process_time()
+        outputs.render_all(data(tmp_path / str(copies)), tmp_path)
+        rows = (tmp_path / "peak_rates.csv").read_text().count("\n") - 1
+        return rows, time.process_time() - start
+
+    # Before and after, because the load on the machine changes.
+    (rows, before), (more, longer), (_, after) = rendered(1), rendered(10), rendered(1)
+    assert more == 10 * rows
+    assert longer <= 12 * max(before, after)

@@ -81,20 +81,20 @@ def test_a_kernel_that_never_ends(copy):
     assert rows["jacobian", 200]["verified"]
 
 
-def test_the_workflow_fails_with_its_name_and_recovers_once_it_is_mended(copy, backend_name):
+def test_the_workflow_fails_with_its_name_and_recovers_once_it_is_mended(brief, backend_name):
     right, wrong = "0, m0, m1, 0}}", "0, m0, m1, 1}}"
-    copy.edit("mulmod_variants/gecc.cuh", right, wrong)
-    config = copy.config(operations=["mulmod"], variants=["gecc", "sos"])
+    brief.edit("mulmod_variants/gecc.cuh", right, wrong)
+    config = brief.config(operations=["mulmod"], variants=["gecc", "sos"])
     command = ("reproduce", "--backend", backend_name, "--config", config, "--out", "out")
 
-    done = copy(*command, status=1)
+    done = brief(*command, status=1)
     assert "No rate was recorded for mulmod.sm2.gecc." in done.stdout + done.stderr
-    rows = {row["variant"]: row for row in copy.json("show", "out")}
+    rows = {row["variant"]: row for row in brief.json("show", "out")}
     assert_failed(rows["gecc"], "wrong known answer")
     assert rows["sos"]["ops_per_s"] > 0
-    assert (copy.folder / "out/paper_figs/figure12.png").exists()
-    copy(*command, status=1)
+    assert (brief.folder / "out/paper_figs/figure12.png").exists()
+    brief(*command, status=1)
 
-    copy.edit("mulmod_variants/gecc.cuh", wrong, right)
-    copy(*command)
-    assert [row["verified"] for row in copy.json("show", "out")] == [True, True]
+    brief.edit("mulmod_variants/gecc.cuh", wrong, right)
+    brief(*command)
+    assert [row["verified"] for row in brief.json("show", "out")] == [True, True]

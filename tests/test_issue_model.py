@@ -65,7 +65,8 @@ def test_it_names_each_bound(folder, mix, loop_bytes, name, cycles):
 
 def test_a_lab_in_part_is_completed_from_the_same_model_of_card(folder, tmp_path_factory):
     store_intervals(own := tmp_path_factory.mktemp("own"), "as compiled")
-    lab = Data([Source("yours", own), Source("recorded", folder)]).lab_of("Test GPU", "yours")
+    row = {"source": "yours", "gpu": "Test GPU", "run": "Test GPU (yours)"}
+    lab = Data([Source("yours", own), Source("recorded", folder)]).lab_of(row)
     assert lab.points("intervals", operands="as compiled")
     assert lab.points("banks")
 

@@ -8,6 +8,7 @@ from support import NO_GPU, made_up_piece
 
 from eccbench import lab_records
 from eccbench.analysis.data import Data
+from eccbench.analysis.lab_runs import labs
 from eccbench.analysis.runs import Source
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
@@ -117,7 +118,7 @@ def test_the_recorded_experiments_are_of_the_present_code_and_all_right():
 )
 def test_the_recorded_rates_agree_with_an_independent_measurement(first, second, reused, plain):
     """Second-hand figures for an H100, from other exact sequences."""
-    h100 = Data([Source("recorded", RECORDED)]).lab_of("NVIDIA H100 80GB HBM3", "recorded")
+    (h100,) = (lab for lab in labs([Source("recorded", RECORDED)]) if "H100" in lab.gpu)
     ours = [h100.group_cycles(first, second, o) for o in (lab_records.REUSED, lab_records.PLAIN)]
     assert ours == pytest.approx([reused, plain], rel=0.03)
 
@@ -146,4 +147,4 @@ def test_a_damaged_or_newer_record_is_refused_with_its_name(tmp_path):
     ):
         (tmp_path / "fetch.lab.json").write_text(changed)
         with pytest.raises(EccbenchError, match=rf"fetch\.lab\.json .*{cause}"):
-            Data([Source("yours", tmp_path)]).lab_of("any", "yours")
+            labs([Source("yours", tmp_path)])

@@ -35,19 +35,21 @@ def test_it_is_listed_evaluated_and_disassembled(cli, plugin, backend_name):
     assert not (cli.folder / "x").exists()
 
 
-def test_the_workflow_checks_it_in_both_benchmarks(cli, plugin, backend_name):
+def test_the_workflow_checks_it_in_both_benchmarks(brief, plugin, backend_name):
     variants = ["sos", "schoolbook", "jacobian-sos", "jacobian-schoolbook"]
     operations = ["mulmod", "variable-base"]
-    config = cli.config(plugins=[plugin.name], variants=variants, operations=operations)
-    cli("reproduce", "--config", config, "--backend", backend_name, "--out", "out")
-    rows = cli.json("show", "out", "--plugin", plugin)
+    config = brief.config(plugins=[plugin.name], variants=variants, operations=operations)
+    brief("reproduce", "--config", config, "--backend", backend_name, "--out", "out")
+    rows = brief.json("show", "out", "--plugin", plugin)
     assert {(row["variant"], row["verified"], row["outdated"]) for row in rows} == {
         (variant, True, False) for variant in variants
     }
-    assert str(cli.folder) not in "".join(p.read_text() for p in cli.folder.rglob("*.record.json"))
+    assert str(brief.folder) not in "".join(
+        p.read_text() for p in brief.folder.rglob("*.record.json")
+    )
     tables = ["table3", "multiplications"] if backend_name == "cuda" else ["table3"]
     for name in tables:
-        with (cli.folder / "out" / "paper_figs" / f"{name}.csv").open() as stream:
+        with (brief.folder / "out" / "paper_figs" / f"{name}.csv").open() as stream:
             assert "schoolbook" in [row["Variant"] for row in csv.DictReader(stream)]
 
 
@@ -69,19 +71,21 @@ def test_a_fault_is_reported_and_the_others_still_run(cli, plugin, backend_name,
     assert verified == {"sos": True, "schoolbook": False}
 
 
-def test_a_failing_derivation_spares_the_others_in_the_workflow(cli, plugin):
+def test_a_failing_derivation_spares_the_others_in_the_workflow(brief, plugin):
     edit(plugin / "eccbench.toml", "lanes = 1", 'derivation = "constants.py"')
     source = "from eccbench.build.derivation import Derived\ndef derive(p): return {}\n"
     (plugin / "constants.py").write_text(source.format("p // 0"))
-    config = cli.config(
+    config = brief.config(
         plugins=[str(plugin)], variants=["schoolbook", "sos"], operations=["mulmod"]
     )
-    done = cli("reproduce", "--config", config, "--backend", "host", status=1)
+    done = brief("reproduce", "--config", config, "--backend", "host", status=1)
     assert "No rate was recorded for mulmod.sm2.schoolbook." in done.stdout + done.stderr
     assert "ZeroDivisionError" in done.stdout + done.stderr
 
     def shown(column):
-        return {row["variant"]: row[column] for row in cli.json("show", "runs", "--plugin", plugin)}
+        return {
+            row["variant"]: row[column] for row in brief.json("show", "runs", "--plugin", plugin)
+        }
 
     assert shown("verified") == {"sos": True, "schoolbook": False}
     (plugin / "constants.py").write_text(source.format("Derived()"))

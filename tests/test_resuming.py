@@ -64,7 +64,7 @@ def test_a_killed_run_resumes_and_loses_or_repeats_nothing(cli):
 def test_a_worker_that_is_killed_from_outside_leaves_no_failure_behind(copy):
     store_row = "        r[row] = select("
     copy.edit("ecops/gecc.cuh", "#pragma once", "#pragma once\n#include <csignal>")
-    copy.edit("ecops/gecc.cuh", store_row, f"if (rows == 200) raise(SIGKILL);{store_row}")
+    copy.edit("ecops/gecc.cuh", store_row, f"if (rows == 200) raise(SIGKILL);\n{store_row}")
     assert "stopped from outside" in copy("run", "--config", copy.config(**JOBS), status=1).stderr
     assert not pieces(copy)
 

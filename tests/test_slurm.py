@@ -90,21 +90,21 @@ def cluster(tmp_path_factory):
         yield own
 
 
-def test_each_gpu_type_gets_one_batch_job_and_a_run_of_its_own(cli, cluster):
+def test_each_gpu_type_gets_one_batch_job_and_a_run_of_its_own(brief, cluster):
     profile = yaml.safe_load((ROOT / "profiles" / "slurm" / "config.yaml").read_text())
-    (cli.folder / "mine").mkdir()
+    (brief.folder / "mine").mkdir()
     impatient = {"slurm-init-seconds-before-status-checks": 3}
-    (cli.folder / "mine" / "config.yaml").write_text(yaml.safe_dump(profile | impatient))
-    config = cli.config(operations=["inverse"], variants=["gecc"], gpu_types=["a100", 4090])
+    (brief.folder / "mine" / "config.yaml").write_text(yaml.safe_dump(profile | impatient))
+    config = brief.config(operations=["inverse"], variants=["gecc"], gpu_types=["a100", 4090])
     command = ("reproduce", "--config", config, "--backend", "host", "--profile", "mine")
 
-    cli(*command, env=cluster)
-    assert [(row["run"], row["verified"]) for row in cli.json("show", "runs")] == [
+    brief(*command, env=cluster)
+    assert [(row["run"], row["verified"]) for row in brief.json("show", "runs")] == [
         ("host (runs/4090)", True),
         ("host (runs/a100)", True),
     ]
-    assert "host (yours/a100)" in (cli.folder / "paper_figs" / "report.html").read_text()
-    assert "Nothing to be done" in cli(*command[:-2], env=cluster).stderr
+    assert "host (yours/a100)" in (brief.folder / "paper_figs" / "report.html").read_text()
+    assert "Nothing to be done" in brief(*command[:-2], env=cluster).stderr
     jobs = subprocess.check_output(["scontrol", "show", "job"], env=os.environ | cluster, text=True)
     assert jobs.count("JobState=COMPLETED") == jobs.count("JobId=") == len(TYPES)
     assert all(f"gpu:{name}:1" in jobs for name in TYPES)

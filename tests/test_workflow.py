@@ -26,10 +26,7 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     shutil.rmtree(copy.root)
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["eccbench"]
     cli, before = Cli(site, copy.folder), snapshot(site)
-    plugin = shutil.copytree(ROOT / "examples" / "bls12-381", cli.folder / "{a} <b>")
-    config = cli.config(variants=["gecc", "sos"], plugins=[str(plugin)])
-    merged = cli.folder / "my figures" / "runs" / "{a} <b> $(c)"
-    store(merged, "inverse.sm2", made_up_piece(("gecc", 10, 1.0)))
+    config = cli.config(variants=["gecc", "sos"])
     command = ("reproduce", "--config", config, "--out", "my figures")
 
     assert "No GPU was found" in cli(*command, env=NO_GPU).stderr
@@ -43,11 +40,17 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
     assert "Nothing to be done" in cli(*command, env=NO_GPU).stderr
     assert snapshot(figures) == drawn
     assert snapshot(site) == before
-    assert "(yours/{a} <b> $(c))" in (figures / "peak_rates.csv").read_text()
 
-    store(merged, "inverse.sm2", made_up_piece(("gecc", 20, 1.0)))
-    cli(*command, env=NO_GPU)
-    assert snapshot(figures) != drawn
+
+def test_a_copied_run_is_drawn_again_when_it_changes_whatever_its_folder_is_called(brief):
+    plugin = shutil.copytree(ROOT / "examples" / "bls12-381", brief.folder / "{a} <b>")
+    config = brief.config(operations=["inverse"], plugins=[str(plugin)])
+    for variant in ("first", "second"):
+        piece = made_up_piece((variant, 10, 1.0))
+        store(brief.folder / "runs" / "{a} <b> $(c)", "inverse.sm2", piece)
+        brief("reproduce", "--config", config, env=NO_GPU)
+        drawn = (brief.folder / "paper_figs" / "peak_rates.csv").read_text()
+        assert f"(yours/{{a}} <b> $(c)),inverse,sm2,{variant}" in drawn
 
 
 def test_the_record_of_a_job_outside_the_configuration_is_only_read(cli):
@@ -85,24 +88,26 @@ def test_missing_counters_are_tried_again_with_another_ncu_or_on_request(copy):
     assert "Checking and timing" not in planned
 
 
-def test_a_wrong_output_under_the_profiler_fails_that_variant_alone(copy):
+def test_a_wrong_output_under_the_profiler_fails_that_variant_alone(brief):
     script = """
         while [ "$1" != env ]; do [ "$1" = --log-file ] && log=$2; shift; done
         echo '"ID","Kernel Name","Metric Name","Metric Unit","Metric Value"' > "$log"
         printf '"%s","k","m","%%","1"\\n' 0 1 >> "$log"
         PROFILED=1 exec "$@"
     """
-    env = profile_on_the_host(copy, script)
+    env = profile_on_the_host(brief, script)
     last = "        r[row] = select("
-    copy.edit("ecops/gecc.cuh", "#pragma once", "#pragma once\n#include <cstdlib>")
-    copy.edit("ecops/gecc.cuh", last, f'if (getenv("PROFILED")) {{ invert(value); return; }}{last}')
-    config = copy.config(operations=["inverse"], backend="host")
-    done = copy("reproduce", "--config", config, env=env, status=1)
+    brief.edit("ecops/gecc.cuh", "#pragma once", "#pragma once\n#include <cstdlib>")
+    brief.edit(
+        "ecops/gecc.cuh", last, f'if (getenv("PROFILED")) {{ invert(value); return; }}{last}'
+    )
+    config = brief.config(operations=["inverse"], backend="host")
+    done = brief("reproduce", "--config", config, env=env, status=1)
     assert "No rate was recorded for inverse.sm2.gecc." in done.stdout + done.stderr
-    rows = {row["variant"]: row for row in copy.json("show", "runs")}
+    rows = {row["variant"]: row for row in brief.json("show", "runs")}
     assert (rows["gecc"]["verified"], rows["jacobian"]["verified"]) == (False, True)
     assert "under the profiler" in rows["gecc"]["error"]
-    exports = [path.name for path in (copy.folder / "runs").rglob("*.ncu.csv")]
+    exports = [path.name for path in (brief.folder / "runs").rglob("*.ncu.csv")]
     assert exports == ["inverse.sm2.jacobian.ncu.csv"]
 
 

@@ -23,7 +23,6 @@ from eccbench.records import Device
 from eccbench.settings import Settings
 
 _DIGITS = 64
-_SAMPLES = 9
 _MULTIPLICATIONS = ("fixed-base", "variable-base")
 _STANDARD = (*_MULTIPLICATIONS, "ecdsa-sign", "ecdsa-verify", "ecdh")
 
@@ -108,7 +107,7 @@ def _time(
     """Returns the library's version too."""
     rows = random_rows(operation, curve, settings.checked_rows, settings.seed)
     text = "\n".join("".join(f"{value:0{_DIGITS}x}" for value in row) for row in rows)
-    command = [str(part) for part in (program, operation, curve, threads, _SAMPLES)]
+    command = [*map(str, (program, operation, curve, threads, settings.min_samples))]
     try:
         done = subprocess.run(
             command, input=text, capture_output=True, text=True, timeout=settings.timeout_seconds
@@ -140,7 +139,9 @@ def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
                         operation=operation, curve=curve, threads=threads, error=str(error)
                     )
                 timings.append(timing)
-    origin = provenance(device, settings.model_dump(include={"seed", "checked_rows"}))
+    origin = provenance(
+        device, settings.model_dump(include={"seed", "checked_rows", "min_samples"})
+    )
     made = CpuRecord(
         format=records.FORMAT, library=library, version=version, provenance=origin, timings=timings
     )

@@ -80,7 +80,7 @@ rule cpu_baseline:
     threads: workflow.cores
     params:
         step=context.command,
-        settings=context.chosen_settings("seed", "checked_rows", "results"),
+        settings=context.chosen_settings("seed", "checked_rows", "min_samples", "max_samples", "results"),
         code=lambda wildcards: cpu.fingerprint(wildcards.library),
     message:
         "Checking and timing {wildcards.library} on the CPU"
