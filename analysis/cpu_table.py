@@ -6,6 +6,7 @@ import pandas as pd
 
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.table import Table
+from eccbench.cpu_records import source_fingerprint
 
 _RATES = ["One core", "All cores", "Fastest GPU kernel"]
 _COLUMNS = [
@@ -18,6 +19,9 @@ def _rows(data: Data) -> Iterator[list[object]]:
     ranked = data.peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
     fastest = {(row["operation"], row["curve"]): row for row in ranked}
     for run, record in data.cpus:
+        old = "the CPU's is outdated" * (
+            record.fingerprint not in (None, source_fingerprint(record.library))
+        )
         for job in dict.fromkeys((t.operation, t.curve) for t in record.timings):
             timings = [t for t in record.timings if (t.operation, t.curve) == job]
             named = [run, record.version, *job, timings[-1].threads]
@@ -26,10 +30,16 @@ def _rows(data: Data) -> Iterator[list[object]]:
                 yield [*named, *[None] * 6, "failed"]
             elif best := fastest.get(job):
                 ours, remarks = best["ops_per_s"] / 1e3, notes(pd.DataFrame([best]))
-                compared = [ours, ours / rates[-1], best["run"], best["variant"], remarks]
+                compared = [
+                    ours,
+                    ours / rates[-1],
+                    best["run"],
+                    best["variant"],
+                    "; ".join(filter(None, [remarks, old])),
+                ]
                 yield [*named, rates[0], rates[-1], *compared]
             else:
-                yield [*named, rates[0], rates[-1], *[None] * 4, ""]
+                yield [*named, rates[0], rates[-1], *[None] * 4, old]
 
 
 def cpu_baselines(data: Data) -> Table:

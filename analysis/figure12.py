@@ -1,11 +1,14 @@
 """gECC's Figure 12, with latency beside it, and the same fields inside a point multiplication."""
 
+import textwrap
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from eccbench.analysis import ranking, style
 from eccbench.analysis.data import Data
 
+_LABEL_CHARACTERS = 19
 _WEAK = "* keeps its values weakly reduced; the others reduce fully after every operation. "
 
 
@@ -18,28 +21,30 @@ def figure12(data: Data) -> Figure:
     peers = data.peers[data.peers["operation"] == "mulmod"].sort_values(
         "ops_per_s", ascending=False
     )
-    heights = [ranking.inches(rates), 0.15 * len(peers)]
-    figure = Figure((style.PAGE, sum(heights) + 1.3), layout="constrained")
+    heights = [ranking.inches(rates), 0.2 * len(peers)]
+    figure = Figure((style.COLUMN, sum(heights) + 1.3), layout="constrained")
     (top, latency), (bottom, corner) = figure.subplots(
-        2, 2, height_ratios=heights, width_ratios=(3, 2)
+        2, 2, height_ratios=heights, width_ratios=(2, 1)
     )
     bottom.sharex(top)
 
     ranking.draw(top, data, rates, labels, 1e-9)
-    top.set_title("Throughput modulo the SM2 prime, measured and checked", loc="left")
+    top.set_title("Measured and checked", loc="left")
     ranking.draw(latency, data, alone, labels, 1e9, power=-1)
-    latency.set_title("Latency of one chain alone", loc="left")
-    latency.set(xlabel="Nanoseconds per multiplication", yticklabels=[])
+    latency.set_title("One chain", loc="left")
+    latency.set(xlabel="Latency (ns)", yticklabels=[], xmargin=0.4)
 
-    bars = bottom.barh(range(len(peers)), peers["ops_per_s"] / 1e9, 0.7, **style.FOREIGN)
-    bottom.bar_label(bars, fmt="%.1f", padding=2, fontsize=5.5)
-    ranking.frame(bottom, [", ".join(row) for row in peers[["system", "version"]].to_numpy()])
-    bottom.set_title(f"Second-hand, on an {' or '.join(peers['card'].unique())}", loc="left")
-    bottom.set_xlabel("Multiplications (G/s)")
+    names = [
+        textwrap.fill(", ".join(row), _LABEL_CHARACTERS)
+        for row in peers[["system", "version"]].to_numpy()
+    ]
+    ranking.draw_foreign(bottom, (peers["ops_per_s"] / 1e9).set_axis(names))
+    bottom.set_title(f"Second-hand, {' or '.join(peers['card'].unique())}", loc="left")
+    bottom.set(xlabel="mulmod on SM2 (G/s)", xmargin=0.2)
+    top.set(xmargin=0.2)
 
     corner.axis("off")
-    if labels:
-        corner.legend(*top.get_legend_handles_labels(), loc="center left")
+    style.legend_above(figure)
     commits = ", ".join(map(" ".join, peers[["system", "commit"]].drop_duplicates().to_numpy()))
     style.footnote(
         figure,

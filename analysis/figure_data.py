@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from eccbench.analysis import breakdowns, crossover, figure3
 from eccbench.analysis.data import NAMES, Data
 from eccbench.analysis.table import Table
 from eccbench.lab_records import Experiment
@@ -12,9 +13,9 @@ _RATES = {"Operations a second": "ops_per_s", "Low": "ops_per_s_low", "High": "o
 _CYCLES = ["Least cycles", "Median cycles", "Most cycles"]
 
 
-def _rates(data: Data, rows: pd.DataFrame) -> Table:
-    """With the second-hand figures of the same operations."""
-    columns = NAMES | {"Batch": "batch", "Rows per SM": "batch_per_sm"} | _RATES
+def _rates(data: Data, rows: pd.DataFrame, **more: str) -> Table:
+    """With the second-hand figures of the same operations. `more` are columns, by their title."""
+    columns = NAMES | {"Batch": "batch", "Rows per SM": "batch_per_sm"} | _RATES | more
     jobs = set(zip(rows["operation"], rows["curve"], strict=True))
     peers = data.peers[data.peers["operation"].isin([operation for operation, _ in jobs])]
     peers = peers.assign(
@@ -37,6 +38,20 @@ def fields(data: Data) -> Table:
 
 def swept(data: Data) -> Table:
     return _rates(data, data.swept)
+
+
+def inversions(data: Data) -> Table:
+    rows = figure3.rows_of(data)
+    shared = pd.concat(crossover.series(rows, name)[crossover.POINTS] for name in crossover.AFFINE)
+    return _rates(data, rows.assign(shared=shared), **{"Points per inversion": "shared"})
+
+
+def signatures(data: Data, operation: str) -> Table:
+    return _rates(data, breakdowns.signature_rows(data, operation))
+
+
+def ablations(data: Data) -> Table:
+    return _rates(data, breakdowns.ablation_rows(data))
 
 
 def lab(*experiments: Experiment) -> Callable[[Data], Table]:

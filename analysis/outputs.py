@@ -1,12 +1,14 @@
 """Everything in paper_figs/, by file name."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from eccbench.analysis import (
+    breakdowns,
     cache_figures,
     claims,
     counter_table,
@@ -22,6 +24,7 @@ from eccbench.analysis import (
     table,
 )
 from eccbench.analysis.data import Data
+from eccbench.analysis.figure3 import figure3
 from eccbench.analysis.figure12 import fields_in_variable_base, figure12
 from eccbench.analysis.table import Table
 from eccbench.analysis.throughput import throughput_by_batch
@@ -51,6 +54,26 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "eagl_table5_2": field_tables.eagl_table5_2,
 }
 FIGURES = {
+    "figure3": Drawing(
+        "gECC Figure 3. Batch inversion, data-parallel and by gather-apply-scatter.",
+        figure3,
+        figure_data.inversions,
+    ),
+    "figure9": Drawing(
+        "gECC Figure 9. What each technique adds to signing.",
+        partial(breakdowns.signatures, operation="sm2-sign"),
+        partial(figure_data.signatures, operation="sm2-sign"),
+    ),
+    "figure10": Drawing(
+        "gECC Figure 10. What each technique adds to verification.",
+        partial(breakdowns.signatures, operation="sm2-verify"),
+        partial(figure_data.signatures, operation="sm2-verify"),
+    ),
+    "figure11": Drawing(
+        "gECC Figure 11. What each technique adds to point multiplication.",
+        breakdowns.figure11,
+        figure_data.ablations,
+    ),
     "figure12": Drawing(
         "gECC Figure 12. Modular multiplications, ranked by throughput.",
         figure12,

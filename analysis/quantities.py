@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from eccbench.analysis import crossover
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.opcodes import group_opcodes
@@ -78,6 +79,19 @@ class Rate(Model):
         return Value(Interval(*ends), notes(pd.DataFrame([row])))
 
 
+class Crossover(Model):
+    """Points per inversion at which this variant's fixed-base overtakes jacobian's."""
+
+    crossover: str
+
+    def __str__(self) -> str:
+        return f"where fixed-base.sm2.{self.crossover} overtakes jacobian"
+
+    def on(self, run: Run) -> Value | None:
+        found = crossover.crossover(run.rates, self.crossover)
+        return found and Value(found, notes(crossover.series(run.rates, self.crossover)))
+
+
 class Issue(Model):
     """A scheduler's cycles for each of these instructions in turn, with the best operands."""
 
@@ -144,4 +158,4 @@ class Formula(Model):
         return tally and _exactly(tally.multiplications + tally.squarings)
 
 
-Quantity = Rate | Issue | Banks | Count | Formula
+Quantity = Rate | Crossover | Issue | Banks | Count | Formula

@@ -29,13 +29,24 @@ def frame(axes: Axes, labels: Sequence[str]) -> None:
     axes.set_ylim(max(1, len(labels)) - 0.5, -0.5)
     axes.margins(x=0.14)
     axes.grid(axis="x")
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, labelsize=6)
+
+
+def _figure(number: float) -> str:
+    return f"{number:.{0 if number >= 200 else 1 if number >= 10 else 2}f}"
+
+
+def draw_foreign(axes: Axes, values: "pd.Series[float]") -> None:
+    """Other people's figures, by their label."""
+    bars = axes.barh(range(len(values)), values, 0.7, **style.FOREIGN)
+    axes.bar_label(bars, [*map(_figure, values)], padding=2, fontsize=5.5)
+    frame(axes, [*values.index])
 
 
 def draw(
     axes: Axes, data: Data, rows: pd.DataFrame, labels: Sequence[str], scale: float, power: int = 1
 ) -> None:
-    """A bar is scale times the rate to this power, with its 95% interval."""
+    """A bar is scale times the rate to this power, with its 95% interval and any `remark`."""
     rows = rows[rows["label"].isin(labels)].sort_values(
         "run", key=lambda r: r.map(data.run_names.index)
     )
@@ -58,7 +69,8 @@ def draw(
             **(style.FOREIGN | {"hatch": "xxxxx"} if outside else {"color": colour}),
         )
         texts = [
-            f"{number:.{0 if number >= 200 else 1 if number >= 10 else 2}f}" for number in value
+            _figure(number) + remark
+            for number, remark in zip(value, own.get("remark", [""] * len(own)), strict=True)
         ]
         axes.bar_label(bars, texts, padding=2, fontsize=5.5)
     frame(axes, labels)

@@ -1,14 +1,15 @@
 """Tables of throughput."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from eccbench.analysis.data import NAMES, SERIES, Data, notes
+from eccbench.analysis.steps import BASELINE, INTERMEDIATE, MULTIPLICATIONS, SIGNATURES
 from eccbench.analysis.table import Table
 
-_MULTIPLICATIONS = ("fixed-base", "variable-base")
-_SIGNATURES = ("sm2-sign", "sm2-verify")
+_SIGNATURES = [*SIGNATURES]
 _ENERGY = "nJ each"
 
 Rates = Mapping[tuple[str, str], float]
@@ -19,7 +20,7 @@ def _table5_row(
 ) -> dict[str, object]:
     row: dict[str, object] = {"Card": card, "Rows per SM": batch, "Baseline": baseline}
     row |= {f"{operation} {variant}": rate / 1e6 for (operation, variant), rate in rates.items()}
-    for operation in _MULTIPLICATIONS:
+    for operation in MULTIPLICATIONS:
         if (operation, "gecc") in rates and (operation, baseline) in rates:
             row[f"{operation} speed-up"] = rates[operation, "gecc"] / rates[operation, baseline]
     return row | {"Notes": note}
@@ -30,14 +31,12 @@ def _by_variant(rows: pd.DataFrame, variants: "pd.Series[str]") -> Rates:
 
 
 def _table5_rows(data: Data) -> Iterator[dict[str, object]]:
-    ours = data.swept[
-        data.swept["operation"].isin(_MULTIPLICATIONS) & (data.swept["curve"] == "sm2")
-    ]
+    ours = data.swept[data.swept["operation"].isin(MULTIPLICATIONS)]
+    ours = ours[(ours["curve"] == "sm2") & ~ours["variant"].isin(INTERMEDIATE)]
     for run in data.run_names:
         for batch, rows in ours[ours["run"] == run].groupby("batch_per_sm"):
-            yield _table5_row(
-                run, batch, _by_variant(rows, rows["variant"]), "jacobian", notes(rows)
-            )
+            baseline = BASELINE if BASELINE in {*rows["variant"]} else "jacobian"
+            yield _table5_row(run, batch, _by_variant(rows, rows["variant"]), baseline, notes(rows))
     for (card, position), rows in data.published("gecc_table5").groupby(["card", "row"]):
         rates = _by_variant(rows, rows["system"].replace("gECC", "gecc"))
         note = f"row {position}"
@@ -48,7 +47,7 @@ def table5(data: Data) -> Table:
     frame = pd.DataFrame(_table5_rows(data))
     rates = [
         column
-        for operation in _MULTIPLICATIONS
+        for operation in MULTIPLICATIONS
         for column in sorted(
             (name for name in frame.columns if name.startswith(operation)),
             key=lambda name: (name.endswith("speed-up"), name.endswith(" gecc"), name),
@@ -56,36 +55,45 @@ def table5(data: Data) -> Table:
     ]
     return Table(
         "gECC Table 5. Point multiplication on SM2 by batch size, in millions a second. The "
-        "speed-up is gecc over the baseline. jacobian is RapidEC's algorithm on gECC's field (the "
-        "paper's RapidEC+OM), so it is a stronger baseline than the published RapidEC.",
+        "speed-up is gecc over the baseline. rapidec-style is RapidEC's algorithm written anew. "
+        "jacobian is the same on gECC's field (the paper's RapidEC+OM), so a stronger baseline.",
         frame[["Card", "Rows per SM", *rates, "Baseline", "Notes"]],
         dict.fromkeys(rates, 2),
     )
 
 
+def _table4_rows(card: str, rows: pd.DataFrame, note: str | None = None) -> Iterator[list[object]]:
+    """For one card's rows, from the slowest `system` up. By default, with their own notes."""
+    rows = rows[rows["operation"].isin(_SIGNATURES)].sort_values(["operation", "ops_per_s"])
+    systems = dict(iter(rows.groupby("system", sort=False)))
+    rates = {
+        str(name): own.set_index("operation")["ops_per_s"].reindex(_SIGNATURES) / 1e6
+        for name, own in systems.items()
+    }
+    baseline = next((rates[n] for n in rates if n.split()[0] in (BASELINE, "RapidEC")), math.nan)
+    for name, own in rates.items():
+        remark = notes(systems[name]) if note is None else note
+        yield [card, name, *own, *(own / baseline), remark]
+
+
 def table4(data: Data) -> Table:
-    ours = data.peaks[data.peaks["operation"].isin(_SIGNATURES)]
-    peers = data.peers[data.peers["operation"].isin(_SIGNATURES)]
-    groups: list[tuple[object, object, pd.DataFrame, str]] = [
-        *((run, name, rows, notes(rows)) for (run, name), rows in ours.groupby(["run", "variant"])),
-        *(
-            (f"{card} (second-hand)", f"{system} {commit}", rows, "its own code, not checked here")
-            for (card, system, commit), rows in peers.groupby(["card", "system", "commit"])
-        ),
-        *(
-            (f"{card} (published)", system, rows, "")
-            for (card, system), rows in data.published("gecc_table4").groupby(["card", "system"])
-        ),
-    ]
-    table = [
-        [card, system, *(rows.set_index("operation")["ops_per_s"] / 1e6).reindex(_SIGNATURES), note]
-        for card, system, rows, note in groups
-    ]
+    ours = data.peaks[~data.peaks["variant"].isin(INTERMEDIATE)]
+    peers = data.peers.assign(system=data.peers["system"] + " " + data.peers["commit"])
+    table: list[list[object]] = []
+    for run in data.run_names:
+        table += _table4_rows(run, ours[ours["run"] == run].rename(columns={"variant": "system"}))
+    absent = " No run here has measured them." * (not table)
+    for card, rows in peers.groupby("card"):
+        table += _table4_rows(f"{card} (second-hand)", rows, "its own code, not checked here")
+    for card, rows in data.published("gecc_table4").groupby("card"):
+        table += _table4_rows(f"{card} (published)", rows, "")
+    figures = [*_SIGNATURES, *(f"{operation} speed-up" for operation in _SIGNATURES)]
     return Table(
         "gECC Table 4. SM2 signatures made and verified, in millions a second, at the best batch "
-        "size." + " No run here has measured them." * ours.empty,
-        pd.DataFrame(table, columns=["Card", "System", *_SIGNATURES, "Notes"]),
-        dict.fromkeys(_SIGNATURES, 2),
+        "size that was measured. A speed-up is over the same card's RapidEC, or over "
+        f"rapidec-style, which is its algorithm written anew.{absent}",
+        pd.DataFrame(table, columns=["Card", "System", *figures, "Notes"]),
+        dict.fromkeys(figures, 2),
     )
 
 

@@ -63,7 +63,8 @@ def legend_above(figure: Figure) -> None:
     """Of the first panel's entries, which the others share."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
     if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=2)
+        across = 2 if figure.get_figwidth() > COLUMN else 1
+        figure.legend(handles, labels, loc="outside upper center", ncols=across)
 
 
 def footnote(figure: Figure, text: str) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from eccbench.analysis import style
-from eccbench.analysis.data import Data
+from eccbench.analysis import lines, steps, style
+from eccbench.analysis.data import SERIES, Data
+from eccbench.operations import OPERATIONS
 
 _PANELS_ACROSS = 3
 _MARKERS = "os^Dv<>ph"
@@ -49,17 +49,23 @@ def _draw_ours(axes: Axes, data: Data, rows: pd.DataFrame) -> None:
     looks = zip(itertools.cycle(_MARKERS), itertools.cycle(_DASHES), strict=False)
     keys = []
     for (variant, of_variant), (marker, dash) in zip(rows.groupby("variant"), looks, strict=False):
-        for run, series in of_variant.sort_values("batch").groupby("run"):
-            batch, colour = series["batch_per_sm"], style.colour(data, str(run))
-            axes.plot(batch, series["ops_per_s"], marker=marker, linestyle=dash, color=colour)
-            low, high = series["ops_per_s_low"], series["ops_per_s_high"]
-            axes.vlines(batch, low, high, color=colour, linewidth=0.7)
-        keys.append(Line2D([], [], color="0.35", marker=marker, linestyle=dash, label=str(variant)))
+        for run, series in lines.by_run(data, of_variant):
+            lines.draw(
+                axes, series, 1, marker=marker, linestyle=dash, color=style.colour(data, run)
+            )
+        keys.append(lines.key(str(variant), marker=marker, linestyle=dash))
     axes.legend(handles=keys, loc="upper left", ncols=2, fontsize=6, handlelength=2.6)
 
 
+def rows_of(data: Data) -> pd.DataFrame:
+    """Signatures and ECDH only where a run has them at several sizes."""
+    rows = data.swept[~data.swept["variant"].isin(steps.INTERMEDIATE)]
+    protocols = [name for name, operation in OPERATIONS.items() if operation.on_scalars]
+    return rows[~rows["operation"].isin(protocols) | rows.duplicated(SERIES, keep=False)]
+
+
 def throughput_by_batch(data: Data) -> Figure:
-    ours = data.swept
+    ours = rows_of(data)
     panels = list(ours.groupby(["operation", "curve"], sort=False))
     down = max(1, -(-len(panels) // _PANELS_ACROSS))
     figure = Figure((style.PAGE, 2.1 * down + 0.4), layout="constrained")
@@ -67,25 +73,12 @@ def throughput_by_batch(data: Data) -> Figure:
         axes = figure.add_subplot(down, _PANELS_ACROSS, position)
         _draw_ours(axes, data, rows)
         _draw_others(axes, data, str(operation), str(curve))
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(lambda x, _: f"{x / 1024:g}K" if x >= 1024 else f"{x:g}")
+        lines.frame(axes, f"{operation}, {curve}", "Operations a second", headroom=1.3)
         axes.yaxis.set_major_formatter(EngFormatter())
-        axes.set_ylim(0, 1.2 * axes.dataLim.ymax)
-        axes.set(
-            title=f"{operation}, {curve}",
-            xlabel="Rows per SM (K = 1024)",
-            ylabel="Operations a second",
-        )
-        axes.grid(axis="y")
-    keys = [
-        Line2D([], [], color=style.colour(data, run), lw=4, label=style.run_label(run, ours))
-        for run in data.run_names
-        if (ours["run"] == run).any()
-    ]
+    keys = lines.run_keys(data, ours)
     for card, marker in _peer_markers(data).items():
-        label = f"gECC's own code, {card} (second-hand)"
-        keys.append(Line2D([], [], marker=marker, label=label, **_PEER))
-    keys.append(Line2D([], [], label="Published, best batch size", **_PUBLISHED))
+        keys.append(lines.key(f"gECC's own code, {card} (second-hand)", marker=marker, **_PEER))
+    keys.append(lines.key("Published, best batch size", **_PUBLISHED))
     figure.legend(handles=keys, loc="outside upper center", ncols=3)
     style.footnote(
         figure,

@@ -1,6 +1,7 @@
 // RapidEC's algorithms as the gECC paper describes them (sections 2.1, 2.2 and 5.3): one row per
-// thread, Jacobian coordinates, and an inversion of its own by Fermat's theorem for every row.
-// On gECC's field this is the paper's "RapidEC+OM".
+// instance, Jacobian coordinates, and an inversion of its own by Fermat's theorem for every row.
+// On CGBN's four lanes this is RapidEC, and on gECC's field the paper's "RapidEC+OM".
+// The point multiplications run on fields of several lanes too.
 #pragma once
 #include "ecops/doublings.cuh"
 
@@ -29,45 +30,61 @@ ECC_FN void point_double(u32 rows, const Plain* x1, const Plain* y1, Plain* x, P
   });
 }
 
-// One addition from the table of doublings for each set bit.
+// sum + k G: one addition from the table of doublings for each set bit.
 template <class Curve, class Plain>
-ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
-                       const Affine<Curve>* doublings) {
-  for_own_rows(rows, [&](u32 row) {
-    auto sum = Jacobian<Curve>::infinity();
+ECC_FN Jacobian<Curve> plus_multiple(Jacobian<Curve> sum, const Plain& k,
+                                     const Affine<Curve>* doublings) {
 #pragma unroll 1
-    for (int j = 0; j < Curve::ORDER_BITS; j++) {
-      if (k[row].bit(j)) sum = sum.plus_vartime(doublings[j]);
-    }
-    sum.to_affine().to_plain(x[row], y[row]);
-  });
+  for (int j = 0; j < Curve::ORDER_BITS; j++) {
+    const auto added = [&] { return sum.plus_vartime(doublings[j * LANES + lane()]); };
+    sum = branch_vartime(k.bit(j), added, [&] { return sum; });
+  }
+  return sum;
 }
 
 // The non-adjacent form, from the top. Its digit j is bit j + 1 of 3 k less bit j + 1 of k.
-// This one runs on every field, however many lanes it has.
+template <class Curve, class Plain>
+ECC_FN Jacobian<Curve> multiple(const Plain& k, const Affine<Curve>& base) {
+  using F = typename Curve::Field;
+  const auto single = k.template slice<F::Modulus::LIMBS + 1>(0);
+  auto triple = single;
+  add(triple, triple, single);
+  add(triple, triple, single);
+  auto sum = Jacobian<Curve>::infinity();
+#pragma unroll 1
+  for (int j = Curve::ORDER_BITS; j >= 0; j--) {
+    const bool plus = triple.bit(j + 1), minus = single.bit(j + 1);
+    sum = sum.doubled();
+    const auto added = [&] {
+      return sum.plus_vartime({base.x, select(plus, base.y, F::zero() - base.y)});
+    };
+    sum = branch_vartime(plus != minus, added, [&] { return sum; });
+  }
+  return sum;
+}
+
+template <class Curve, class Plain>
+ECC_FN void store_affine(const Jacobian<Curve>& p, bool stores, Plain& x, Plain& y) {
+  Plain plain_x, plain_y;
+  p.to_affine().to_plain(plain_x, plain_y);
+  if (stores) x = plain_x, y = plain_y;
+}
+
+template <class Curve, class Plain>
+ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
+                       const Affine<Curve>* doublings) {
+  for_own_instance(rows, [&](u32 row, bool stores) {
+    const auto product = plus_multiple(Jacobian<Curve>::infinity(), k[row], doublings);
+    store_affine(product, stores, x[row], y[row]);
+  });
+}
+
 template <class Curve, class Plain>
 ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
                           Plain* y) {
-  using F = typename Curve::Field;
   for_own_instance(rows, [&](u32 row, bool stores) {
-    const auto base = Affine<Curve>::from_plain(x1[row], y1[row]);
-    const auto single = k[row].template slice<F::Modulus::LIMBS + 1>(0);
-    auto triple = single;
-    add(triple, triple, single);
-    add(triple, triple, single);
-    auto sum = Jacobian<Curve>::infinity();
-#pragma unroll 1
-    for (int j = Curve::ORDER_BITS; j >= 0; j--) {
-      const bool plus = triple.bit(j + 1), minus = single.bit(j + 1);
-      sum = sum.doubled();
-      const auto added = [&] {
-        return sum.plus_vartime({base.x, select(plus, base.y, F::zero() - base.y)});
-      };
-      sum = branch_vartime(plus != minus, added, [&] { return sum; });
-    }
-    Plain plain_x, plain_y;
-    sum.to_affine().to_plain(plain_x, plain_y);
-    if (stores) x[row] = plain_x, y[row] = plain_y;
+    const auto product = multiple(k[row], Affine<Curve>::from_plain(x1[row], y1[row]));
+    store_affine(product, stores, x[row], y[row]);
   });
 }
 

@@ -5,7 +5,7 @@
 
 namespace ecc::jacobian {
 
-// Every stage ends in affine coordinates, so a verification has three inversions modulo p.
+// Every stage ends in affine coordinates, and takes any grid.
 template <class Curve>
 struct Engine {
   using Plain = typename Curve::Field::Plain;
@@ -23,14 +23,19 @@ struct Engine {
     jacobian::point_add<Curve>(rows, arrays...);
   }
 
-  template <class... Arrays>
-  ECC_FN void fixed_base(u32 rows, Arrays... arrays) const {
-    jacobian::fixed_base<Curve>(rows, arrays..., doublings);
+  ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y) const {
+    for_own_rows(rows, [&](u32 row) {
+      const auto product = plus_multiple(Jacobian<Curve>::infinity(), k[row], doublings);
+      product.to_affine().to_plain(x[row], y[row]);
+    });
   }
 
-  template <class... Arrays>
-  ECC_FN void variable_base(u32 rows, Arrays... arrays) const {
-    jacobian::variable_base<Curve>(rows, arrays...);
+  ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
+                            Plain* y) const {
+    for_own_rows(rows, [&](u32 row) {
+      const auto product = multiple(k[row], Affine<Curve>::from_plain(x1[row], y1[row]));
+      product.to_affine().to_plain(x[row], y[row]);
+    });
   }
 };
 

@@ -1,4 +1,4 @@
-# The default configuration. paper.yaml and your own file only name the keys that they change.
+# The default configuration. The other presets and your own file name only the keys that they change.
 
 # Folders of your own variants and curves (docs/plugins.md), relative to the configuration file.
 plugins: []
@@ -7,7 +7,8 @@ plugins: []
 # means the whole catalog.
 include:
   - mulmod.sm2.*
-  - inverse.sm2.*
+  - inverse.sm2.gecc
+  - inverse.sm2.jacobian
   - point-*.sm2.*
   - "*-base.sm2.gecc"
   - "*-base.sm2.jacobian"
@@ -30,6 +31,8 @@ profile_at_per_sm: 8192
 chain_batch_per_sm: 8192
 # The one size at which the same kernel runs on every field.
 field_batch_per_sm: 2048
+# Signatures and ECDH run at these sizes. An empty list means batches_per_sm.
+protocol_batches_per_sm: []
 # Batch sizes in rows. If given, they stand in for all other sizes.
 batches: []
 # The one batch size of the host back end.

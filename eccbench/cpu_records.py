@@ -5,6 +5,8 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from eccbench.build.unit import code_of, digest
+from eccbench.files import ROOT
 from eccbench.intervals import Interval, median_interval
 from eccbench.records import Device, Model, Provenance, Seconds, read_as
 
@@ -43,10 +45,21 @@ class CpuRecord(Model):
     version: str
     provenance: Provenance
     timings: list[Timing]
+    # Of the program's source.
+    fingerprint: str | None = None
 
     @property
     def failures(self) -> dict[str, str]:
         return {f"{t.operation}.{t.curve}.{self.library}": t.error for t in self.timings if t.error}
+
+
+def sources(library: Library) -> dict[str, str]:
+    names = f"{library}.cpp", "harness.hpp"
+    return {name: (ROOT / "baselines" / "cpu" / name).read_text("utf-8") for name in names}
+
+
+def source_fingerprint(library: Library) -> str:
+    return digest(map(code_of, sources(library).values()))
 
 
 def path_of(folder: Path, processor: Device, library: Library) -> Path:

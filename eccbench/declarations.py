@@ -153,24 +153,35 @@ def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
     return variant.model_copy(update=_located(variant, folder) | {"derivation": derivation})
 
 
-def _variants(keys: dict[str, Any], folder: Path) -> list[Declaration]:
-    if keys.get("kind") != "curve":
-        variants = keys.pop("variants", [{}])
-        if not isinstance(variants, list) or not all(isinstance(own, dict) for own in variants):
-            raise EccbenchError("Each of several variants goes under a [[variants]] of its own.")
-        if isinstance(keys.get("operations"), dict):
-            raise EccbenchError('A manifest of whole operations begins with kind = "curve".')
-        return [_field_variant(keys | own, folder) for own in variants]
-    _require_known(keys, CurveVariant, "curves")
+def _curve_variant(shared: dict[str, Any], own: dict[str, Any], folder: Path) -> CurveVariant:
+    """An operation that both name has the keys of both."""
+    keys = shared | own
+    _require_known(keys, CurveVariant, "variants", "curves")
     if isinstance(kernels := keys.get("operations"), dict):
-        for kernel in kernels.values():
-            _require_known(kernel if isinstance(kernel, dict) else {}, Kernel)
+        common = shared.get("operations")
+        keys["operations"] = kernels = dict(kernels)
+        for name, kernel in kernels.items():
+            if isinstance(kernel, dict):
+                if isinstance(common, dict) and isinstance(common.get(name), dict):
+                    kernels[name] = common[name] | kernel
+                _require_known(kernels[name], Kernel)
     variant = CurveVariant.model_validate(keys)
     operations = {
         name: kernel.model_copy(update=_located(kernel, folder))
         for name, kernel in variant.operations.items()
     }
-    return [variant.model_copy(update={"operations": operations})]
+    return variant.model_copy(update={"operations": operations})
+
+
+def _variants(keys: dict[str, Any], folder: Path) -> list[Declaration]:
+    variants = keys.pop("variants", [{}])
+    if not isinstance(variants, list) or not all(isinstance(own, dict) for own in variants):
+        raise EccbenchError("Each of several variants goes under a [[variants]] of its own.")
+    if keys.get("kind") == "curve":
+        return [_curve_variant(keys, own, folder) for own in variants]
+    if isinstance(keys.get("operations"), dict):
+        raise EccbenchError('A manifest of whole operations begins with kind = "curve".')
+    return [_field_variant(keys | own, folder) for own in variants]
 
 
 def _manifest(keys: dict[str, Any], folder: Path) -> Manifest:

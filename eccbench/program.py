@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from eccbench.backends.base import Backend, Memory
 from eccbench.build.compile import build
@@ -92,6 +93,14 @@ class Program:
     def run(self, batch: Batch, **scalars: int) -> list[Column]:
         """Everything once, untimed. Returns the outputs."""
         self.set_up(batch)
+        return self._outputs(batch, scalars)
+
+    @cached_property
+    def _tables(self) -> dict[str, Memory]:
+        self.set_up(batch := Batch.allocate(self.backend, self.plan, 1))
+        return {buffer.name: batch.memory[buffer.name] for buffer in self.plan.buffers("table")}
+
+    def _outputs(self, batch: Batch, scalars: Mapping[str, int]) -> list[Column]:
         batch.poison()
         with batch.cache_policy():
             self.enqueue(batch, **scalars)
@@ -105,8 +114,9 @@ class Program:
         if not rows:
             return []
         batch = Batch.allocate(self.backend, self.plan, len(rows))
+        batch.memory |= self._tables
         limbs = limb_count(self.plan.curve)
         inputs = [to_column(values, limbs) for values in zip(*rows, strict=True)]
         batch.upload(inputs)
-        outputs = self.run(batch, **scalars)
+        outputs = self._outputs(batch, scalars)
         return [row_at(outputs, index) for index in range(len(rows))]

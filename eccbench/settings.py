@@ -25,7 +25,8 @@ from eccbench.lab_records import Experiment
 from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
 
-PRESETS = ("quick", "paper")
+# Each names only the keys that it changes in the one before it.
+PRESETS = ("quick", "paper", "full")
 # The field that a plug-in's is compared with. It takes every modulus.
 _RIVAL = "sos"
 
@@ -94,6 +95,7 @@ class Settings(BaseModel):
     profile_at_per_sm: Count
     chain_batch_per_sm: Count
     field_batch_per_sm: Count
+    protocol_batches_per_sm: Counts = []
     batches: Counts
     host_batch: Count
     shapes: Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]
@@ -164,7 +166,8 @@ def _read(path: Path) -> dict[str, object]:
 def _preset(name: object) -> dict[str, object]:
     if name not in PRESETS:
         raise unknown("preset", str(name), PRESETS)
-    return _read(ROOT / "config" / "quick.yaml") | _read(ROOT / "config" / f"{name}.yaml")
+    layers = (_read(ROOT / "config" / f"{own}.yaml") for own in PRESETS[: PRESETS.index(name) + 1])
+    return {key: value for layer in layers for key, value in layer.items()}
 
 
 def resolve(

@@ -1,11 +1,18 @@
 // Montgomery's trick with gather-apply-scatter (gECC, sections 2.2.1 and 3.2): one inversion per
 // block, and three multiplications per row.
 #pragma once
-#include "ecops/columns.cuh"
+#include "ecops/gecc_options.cuh"
 #include "mulmod_variants/grid.cuh"
 #include "mulmod_variants/inversion.cuh"
 
 namespace ecc {
+
+// Fields of one size share it, so that a kernel with two of them still fits the largest block.
+template <int WORDS>
+ECC_FN u32* tree_memory() {
+  __shared__ u32 memory[2 * ECC_MAX_THREADS * WORDS];
+  return memory;
+}
 
 // 1 / own, for every thread of a block at once. No thread's value may be zero, and the block's
 // size is a power of two.
@@ -13,8 +20,7 @@ template <class F>
 ECC_FN F gather_apply_scatter_vartime(const F& own) {
   static_assert(ECC_LANES == 1, "each thread is a leaf of its own");
   // A binary tree: node i is the product of nodes 2 i and 2 i + 1, and the threads are its leaves.
-  __shared__ u32 memory[2 * ECC_MAX_THREADS * sizeof(F) / sizeof(u32)];
-  const Columns<F> tree(memory);
+  const Columns<F> tree(tree_memory<sizeof(F) / sizeof(u32)>());
   const u32 t = threadIdx.x;
 
   tree.store(blockDim.x + t, own);
@@ -46,9 +52,9 @@ ECC_FN F gather_apply_scatter_vartime(const F& own) {
 // products are stored, in `prefix`.
 // Decompress, last row first: finish(row, invert) recomputes the same value, calls invert(value)
 // exactly once for its inverse, and does the row's work with it.
-template <class F, class Denominator, class Finish>
-ECC_FN void montgomery_trick_vartime(u32 rows, Columns<F> prefix, Denominator denominator,
-                                     Finish finish) {
+template <class F, class Options = gecc::Paper, class Denominator, class Finish>
+ECC_FN void montgomery_trick_vartime(u32 rows, typename Options::template Array<F> prefix,
+                                     Denominator denominator, Finish finish) {
   F running = F::one();
   int last = -1;
   for_own_rows(rows, [&](u32 row) {
@@ -57,7 +63,11 @@ ECC_FN void montgomery_trick_vartime(u32 rows, Columns<F> prefix, Denominator de
     last = row;
   });
 
-  running = gather_apply_scatter_vartime(running);
+  if constexpr (Options::GATHERS) {
+    running = gather_apply_scatter_vartime(running);
+  } else {
+    running = invert_binary_vartime(running);
+  }
 
 #pragma unroll 1
   for (int row = last; row >= 0; row -= thread_count()) {

@@ -16,6 +16,11 @@ class Columns {
   // `memory` holds a whole number of tiles.
   ECC_FN Columns(u32* memory) : memory_(memory) {}
 
+  // Coordinate 0 or 1 of points that fill two buffers.
+  static ECC_FN Columns of_points(u32* first, u32* second, int coordinate) {
+    return coordinate ? second : first;
+  }
+
   ECC_FN u32 word(u32 row, int i) const { return first_word(row)[i * TILE]; }
 
   ECC_FN T load(u32 row) const {

@@ -5,15 +5,16 @@
 
 namespace ecc {
 
-// One thread per bit of the group's order.
+// One instance per bit of the group's order. Each lane stores its share of the entry.
 template <class Curve>
 ECC_FN void build_doublings(Affine<Curve>* table) {
-  const u32 j = thread_index();
-  if (j >= Curve::ORDER_BITS) return;
-  auto power = Jacobian<Curve>::from_affine(Affine<Curve>::generator());
+  for_own_instance(Curve::ORDER_BITS, [&](u32 j, bool) {
+    auto power = Jacobian<Curve>::from_affine(Affine<Curve>::generator());
 #pragma unroll 1
-  for (u32 i = 0; i < j; i++) power = power.doubled();
-  table[j] = power.to_affine();
+    for (u32 i = 0; any_instance(i < j); i++) power = select(i < j, power.doubled(), power);
+    const auto entry = power.to_affine();
+    if (complete()) table[j * LANES + lane()] = entry;
+  });
 }
 
 }  // namespace ecc

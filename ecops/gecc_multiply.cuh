@@ -7,10 +7,16 @@
 
 namespace ecc::gecc {
 
-// A point per row, with the coordinates apart so that a step reads only the one that it needs.
-template <class Curve>
+// A point per row. A step may read only the coordinate that it needs.
+template <class Curve, class Options = Paper>
 struct Points {
-  Columns<typename Curve::Field> x, y;
+  using Array = typename Options::template Array<typename Curve::Field>;
+
+  Array x, y;
+
+  static ECC_FN Points in(u32* first, u32* second) {
+    return {Array::of_points(first, second, 0), Array::of_points(first, second, 1)};
+  }
 
   ECC_FN Affine<Curve> load(u32 row) const { return {x.load(row), y.load(row)}; }
 
@@ -26,13 +32,13 @@ struct Points {
 // The two are never equal, since k mod 2^j < 2^j < n. They are opposite only if
 // (k mod 2^j) + 2^j = n, and then bit j is clear, since k < n. So the chord's denominator is zero
 // only where the result is dropped or the sum is still at infinity, and any other value will do.
-template <class Curve>
+template <class Curve, class Options = Paper>
 struct Sums {
   using F = typename Curve::Field;
   using Plain = typename F::Plain;
 
-  Columns<Plain> scalars;
-  Points<Curve> points;
+  typename Options::template Array<Plain> scalars;
+  Points<Curve, Options> points;
 
   ECC_FN void start(u32 row, Plain k) const {
     scalars.store(row, k);
@@ -51,57 +57,99 @@ struct Sums {
   }
 };
 
+// One batch of additions or doublings, with the arguments of montgomery_trick_vartime. Unfused, the
+// denominators and then their inverses go through `spare`, and the formulas are a pass of their
+// own.
+template <class F, class Options, class Plain, class Denominator, class Finish>
+ECC_FN void round(u32 rows, u32* prefix, Plain* spare, Denominator denominator, Finish finish) {
+  if constexpr (Options::FUSED) {
+    montgomery_trick_vartime<F, Options>(rows, prefix, denominator, finish);
+  } else {
+    const Rows<F> values(spare->limb);
+    montgomery_trick_vartime<F, Options>(
+        rows, prefix,
+        [&](u32 row) {
+          const F value = denominator(row);
+          values.store(row, value);
+          return value;
+        },
+        [&](u32 row, auto invert) { values.store(row, invert(values.load(row))); });
+    for_own_rows(rows, [&](u32 row) { finish(row, [&](const F&) { return values.load(row); }); });
+  }
+}
+
+// The round of bit j, in which a row's power is power_of(row).
+template <class Curve, class Options, class Plain, class PowerOf>
+ECC_FN void add_powers(u32 rows, const Sums<Curve, Options>& sums, u32 j, u32* prefix, Plain* spare,
+                       PowerOf power_of) {
+  round<typename Curve::Field, Options>(
+      rows, prefix, spare,
+      [&](u32 row) { return sums.denominator(sums.points.x.load(row), power_of(row).x); },
+      [&](u32 row, auto invert) {
+        const bool bit = sums.bit(row, j);
+        const auto sum = sums.points.load(row), power = power_of(row);
+        const auto inverse = invert(sums.denominator(sum.x, power.x));
+        sums.points.store(row, sums.next(bit, sum, power, inverse));
+      });
+}
+
 // k G. Per row and bit: 5 M + 1 S.
-template <class Curve, class Plain>
+template <class Curve, class Options = Paper, class Plain>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, u32* scalars, u32* sum_x,
                        u32* sum_y, u32* prefix, const Affine<Curve>* doublings) {
-  const Sums<Curve> sums{scalars, {sum_x, sum_y}};
+  const Sums<Curve, Options> sums{scalars, Points<Curve, Options>::in(sum_x, sum_y)};
   for_own_rows(rows, [&](u32 row) { sums.start(row, k[row]); });
 #pragma unroll 1
   for (int j = 0; j < Curve::ORDER_BITS; j++) {
     const Affine<Curve> power = doublings[j];
-    montgomery_trick_vartime<typename Curve::Field>(
-        rows, prefix, [&](u32 row) { return sums.denominator(sums.points.x.load(row), power.x); },
-        [&](u32 row, auto invert) {
-          const bool bit = sums.bit(row, j);
-          const auto sum = sums.points.load(row);
-          const auto inverse = invert(sums.denominator(sum.x, power.x));
-          sums.points.store(row, sums.next(bit, sum, power, inverse));
-        });
+    add_powers(rows, sums, j, prefix, x, [&](u32) { return power; });
   }
   for_own_rows(rows, [&](u32 row) { sums.points.load(row).to_plain(x[row], y[row]); });
 }
 
-// k P. The addition and the doubling are fused: their denominators share one stored product, and
-// one multiplication recomputes the product that was left out. Per row and bit: 11 M + 3 S.
-template <class Curve, class Plain>
+// k P. Where addition and doubling are fused, their denominators share one stored product, and one
+// multiplication recomputes the product that was left out. Per row and bit: 11 M + 3 S.
+template <class Curve, class Options = Paper, class Plain>
 ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
                           Plain* y, u32* scalars, u32* sum_x, u32* sum_y, u32* power_x,
                           u32* power_y, u32* prefix) {
   using F = typename Curve::Field;
-  const Sums<Curve> sums{scalars, {sum_x, sum_y}};
-  const Points<Curve> powers{power_x, power_y};
+  const Sums<Curve, Options> sums{scalars, Points<Curve, Options>::in(sum_x, sum_y)};
+  const auto powers = Points<Curve, Options>::in(power_x, power_y);
+  const auto store_double = [&](u32 row, const Affine<Curve>& power, const F& tangent_inverse) {
+    powers.store(row, power.add_along(power.tangent_numerator() * tangent_inverse, power.x));
+  };
   for_own_rows(rows, [&](u32 row) {
     sums.start(row, k[row]);
     powers.store(row, Affine<Curve>::from_plain(x1[row], y1[row]));
   });
 #pragma unroll 1
   for (int j = 0; j < Curve::ORDER_BITS; j++) {
-    montgomery_trick_vartime<F>(
-        rows, prefix,
-        [&](u32 row) {
-          const auto power = powers.load(row);
-          return twice(power.y) * sums.denominator(sums.points.x.load(row), power.x);
-        },
-        [&](u32 row, auto invert) {
-          const bool bit = sums.bit(row, j);
-          const auto sum = sums.points.load(row), power = powers.load(row);
-          const F chord = sums.denominator(sum.x, power.x), tangent = twice(power.y);
-          const F both = invert(tangent * chord);
-          const F chord_inverse = both * tangent, tangent_inverse = both * chord;
-          sums.points.store(row, sums.next(bit, sum, power, chord_inverse));
-          powers.store(row, power.add_along(power.tangent_numerator() * tangent_inverse, power.x));
-        });
+    if constexpr (Options::FUSED) {
+      round<F, Options>(
+          rows, prefix, x,
+          [&](u32 row) {
+            const auto power = powers.load(row);
+            return twice(power.y) * sums.denominator(sums.points.x.load(row), power.x);
+          },
+          [&](u32 row, auto invert) {
+            const bool bit = sums.bit(row, j);
+            const auto sum = sums.points.load(row), power = powers.load(row);
+            const F chord = sums.denominator(sum.x, power.x), tangent = twice(power.y);
+            const F both = invert(tangent * chord);
+            const F chord_inverse = both * tangent, tangent_inverse = both * chord;
+            sums.points.store(row, sums.next(bit, sum, power, chord_inverse));
+            store_double(row, power, tangent_inverse);
+          });
+    } else {
+      add_powers(rows, sums, j, prefix, x, [&](u32 row) { return powers.load(row); });
+      round<F, Options>(
+          rows, prefix, x, [&](u32 row) { return twice(powers.y.load(row)); },
+          [&](u32 row, auto invert) {
+            const auto power = powers.load(row);
+            store_double(row, power, invert(twice(power.y)));
+          });
+    }
   }
   for_own_rows(rows, [&](u32 row) { sums.points.load(row).to_plain(x[row], y[row]); });
 }

@@ -5,43 +5,24 @@
 // thread has the same rows in each, so the stages need no barrier between them. A row that is not
 // valid goes through them with harmless values, because one zero would spoil a batch inversion.
 #pragma once
-#include "ecops/schemes.cuh"
-#include "ecops/validation.cuh"
+#include "ecops/signature_steps.cuh"
 #include "mulmod_variants/grid.cuh"
 
 namespace ecc {
-
-template <class Curve, class Plain>
-ECC_FN void copy_or_generator(bool valid, const Plain& x, const Plain& y, Plain& to_x,
-                              Plain& to_y) {
-  to_x = select(valid, x, Curve::generator(0));
-  to_y = select(valid, y, Curve::generator(1));
-}
 
 // r and s are refused() where the standard forbids the key or the nonce.
 template <class Curve, template <class> class Engine, class Scheme, class Plain, class... Buffers>
 ECC_FN void sign(u32 rows, const Plain* d, const Plain* e, const Plain* k, Plain* r, Plain* s,
                  Buffers... buffers) {
-  using S = typename Curve::Scalar;
+  using Steps = SignatureSteps<Curve, Scheme>;
   const Engine<Curve> engine(buffers...);
-  const auto scalar = [](const Plain& a) { return to_scalar<Curve>(a); };
 
-  for_own_rows(rows,
-               [&](u32 row) { r[row] = select(valid_scalar<Curve>(k[row]), k[row], Plain{}); });
+  for_own_rows(rows, [&](u32 row) { r[row] = Steps::nonce(k[row]); });
   engine.fixed_base(rows, r, r, s);
-  for_own_rows(rows, [&](u32 row) {
-    s[row] = Scheme::denominator(scalar(d[row]), scalar(k[row])).to_plain();
-  });
-  // A denominator of zero inverts to zero, and so gives s = 0.
+  for_own_rows(rows, [&](u32 row) { s[row] = Steps::denominator(d[row], k[row]).to_plain(); });
   engine.inverse(rows, s, s);
   for_own_rows(rows, [&](u32 row) {
-    const S digest = scalar(e[row]), nonce = scalar(k[row]);
-    const S own_r = Scheme::r(digest, scalar(r[row]));
-    const S own_s = Scheme::numerator(scalar(d[row]), digest, nonce, own_r) * S::from_plain(s[row]);
-    const bool allowed = valid_scalar<Curve>(d[row]) && valid_scalar<Curve>(k[row]) &&
-                         !own_r.is_zero() && !own_s.is_zero() && !Scheme::forbids(own_r, nonce);
-    r[row] = select(allowed, own_r.to_plain(), refused<Plain>());
-    s[row] = select(allowed, own_s.to_plain(), refused<Plain>());
+    Steps::sign(d[row], e[row], k[row], r[row], Curve::Scalar::from_plain(s[row]), r[row], s[row]);
   });
 }
 
@@ -50,23 +31,22 @@ template <class Curve, template <class> class Engine, class Scheme, class Plain,
 ECC_FN void verify(u32 rows, const Plain* x, const Plain* y, const Plain* e, const Plain* r,
                    const Plain* s, Plain* valid, u32* first, u32* second, u32* third, u32* fourth,
                    Buffers... buffers) {
+  using Steps = SignatureSteps<Curve, Scheme>;
   const Engine<Curve> engine(buffers...);
-  const auto scalar = [](const Plain& a) { return to_scalar<Curve>(a); };
   // The multipliers, and then the generator's multiple; the key, and then the sum.
   Plain *base = reinterpret_cast<Plain*>(first), *key = reinterpret_cast<Plain*>(second);
   Plain *sum_x = reinterpret_cast<Plain*>(third), *sum_y = reinterpret_cast<Plain*>(fourth);
 
   for_own_rows(rows, [&](u32 row) {
-    const bool sound = valid_point<Curve>(x[row], y[row]) && valid_scalar<Curve>(r[row]) &&
-                       valid_scalar<Curve>(s[row]) &&
-                       !Scheme::forbids(scalar(r[row]), scalar(s[row]));
+    const bool sound = Steps::well_formed(x[row], y[row], r[row], s[row]);
     valid[row] = {{sound}};
     base[row] = select(sound, s[row], Plain{});
     copy_or_generator<Curve>(sound, x[row], y[row], sum_x[row], sum_y[row]);
   });
   if constexpr (Scheme::VERIFIER_INVERTS_S) engine.inverse(rows, base, base);
   for_own_rows(rows, [&](u32 row) {
-    const auto both = Scheme::multipliers(scalar(e[row]), scalar(r[row]), scalar(base[row]));
+    const auto both =
+        Scheme::multipliers(Steps::scalar(e[row]), Steps::scalar(r[row]), Steps::scalar(base[row]));
     base[row] = both.base.to_plain();
     key[row] = both.key.to_plain();
   });
@@ -74,9 +54,7 @@ ECC_FN void verify(u32 rows, const Plain* x, const Plain* y, const Plain* e, con
   engine.fixed_base(rows, base, base, key);
   engine.point_add(rows, base, key, sum_x, sum_y, sum_x, sum_y);
   for_own_rows(rows, [&](u32 row) {
-    const auto difference = Scheme::r(scalar(e[row]), scalar(sum_x[row])) - scalar(r[row]);
-    const bool infinite = sum_y[row].is_zero();
-    valid[row] = {{valid[row][0] && !infinite && difference.is_zero()}};
+    valid[row] = {{valid[row][0] && Steps::matches(e[row], r[row], sum_x[row], sum_y[row])}};
   });
 }
 

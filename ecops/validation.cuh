@@ -1,4 +1,5 @@
-// What a key, a nonce or a part of a signature must be. These take any bit pattern.
+// What a key, a nonce or a part of a signature must be. These take any bit pattern, and call the
+// same field functions whatever it is, as fields of several lanes require.
 #pragma once
 #include "ecops/affine.cuh"
 #include "mulmod_variants/modulus.cuh"
@@ -21,16 +22,15 @@ ECC_FN bool valid_scalar(const Plain& a) {
 template <class Curve, class Plain>
 ECC_FN bool valid_point(const Plain& x, const Plain& y) {
   using F = typename Curve::Field;
-  if (!below_modulus<F>(x) || !below_modulus<F>(y)) return false;
-  const auto p = Affine<Curve>::from_plain(x, y);
+  const bool in_range = below_modulus<F>(x) && below_modulus<F>(y);
+  const auto p = Affine<Curve>::from_plain(select(in_range, x, {}), select(in_range, y, {}));
   const F xx = p.x.square(), cubic = p.x * (Curve::A == 0 ? xx : xx - thrice(F::one()));
-  return (cubic + F::from_plain(Curve::b()) - p.y.square()).is_zero();
+  return (cubic + F::from_plain(Curve::b()) - p.y.square()).is_zero() && in_range;
 }
 
 // Any value modulo n. One subtraction is enough, since the top bit of n is set.
-template <class Curve, class Plain>
-ECC_FN typename Curve::Scalar to_scalar(const Plain& a) {
-  using S = typename Curve::Scalar;
+template <class Curve, class S = typename Curve::Scalar, class Plain>
+ECC_FN S to_scalar(const Plain& a) {
   static_assert(Curve::ORDER_BITS == 32 * S::Modulus::LIMBS);
   return S::from_plain(subtract_if_fits(a, 0, S::Modulus::constants().p));
 }

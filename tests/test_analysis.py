@@ -165,7 +165,7 @@ def test_a_devices_name_stays_text(tmp_path):
     assert r"\$\textbackslash{}bad\{ 50\%" in (tmp_path / "peak_rates.tex").read_text()
     with style.applied():
         style.save(figure := outputs.FIGURES["figure12"].draw(data(folder)), tmp_path / "figure")
-    assert figure.axes[-1].get_legend().texts[0].get_text().startswith(name)
+    assert figure.legends[0].texts[0].get_text().startswith(name)
 
 
 @pytest.mark.parametrize("start", "[*")

@@ -16,6 +16,7 @@ from eccbench.program import Batch, Program
 from eccbench.random_rows import random_rows
 
 CHAINS = {name for name, operation in OPERATIONS.items() if operation.chained}
+BATCHING = {b.variant for b in catalog.benchmarks() if b.kernel.grid == "resident"}
 
 
 def each(**filters):
@@ -34,10 +35,11 @@ def repeated(rows, count):
 
 @each()
 def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
-    program = Program(backend, plan_of(benchmark_))
-    names = benchmark_.operation, benchmark_.curve
+    """One row, one less and one more than a warp holds, and more than a block holds."""
+    program = Program(backend, plan := plan_of(benchmark_))
+    names, warp = (benchmark_.operation, benchmark_.curve), 32 // plan.lanes
     assert_right(program, benchmark_, edge_rows(*names))
-    for count in (1, 31, 33, 131):
+    for count in sorted({1, max(1, warp - 1), warp + 1, 128 // plan.lanes + 3}):
         assert_right(program, benchmark_, repeated(random_rows(*names, 7), count))
 
 
@@ -68,7 +70,7 @@ def test_the_binary_gcd_alone(backend, benchmark_):
             assert_right(program, benchmark_, [(a,)])
 
 
-@each(curves=["sm2"], variants=["gecc"], operations=OPERATIONS.keys() - CHAINS)
+@each(curves=["sm2"], variants=BATCHING, operations=OPERATIONS.keys() - CHAINS)
 def test_special_rows_anywhere_in_a_threads_share_spoil_no_neighbour(backend, benchmark_):
     """With one small block per multiprocessor, every thread has several rows in its product."""
     names, shape = (benchmark_.operation, benchmark_.curve), Shape(32, 1)
@@ -103,7 +105,7 @@ def test_later_launches_on_the_same_buffers(backend, benchmark_):
         assert [row_at(output, i) for i in range(5)] == [expected(*names, row) for row in order]
 
 
-@each(operations=["fixed-base", "variable-base"], variants=["gecc"])
+@each(operations=["fixed-base", "variable-base"], variants=["gecc", "gecc-unfused"])
 def test_device_memory_stays_under_400_bytes_per_point(benchmark_):
     rows = 2**16
     assert plan_of(benchmark_).size(rows, "input", "output", "scratch", "table") < 400 * rows

@@ -95,6 +95,7 @@ def sm2_digest(key, identity, message):
     return int.from_bytes(hashlib.new("sm3", hashlib.new("sm3", known).digest() + message).digest())
 
 
+@pytest.mark.parametrize("run", ["gecc", "jacobian", "rapidec-style"], indirect=True)
 def test_the_standards_sm2_signature(run, test_data):
     text = (test_data / "vectors/sm2/openhitls_sm2_sign.data").read_text()
     line = text.split("GBT.32918.5-2017, sign vector 1\n")[1].splitlines()[0]

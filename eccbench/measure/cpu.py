@@ -13,9 +13,9 @@ from eccbench.backends import host
 from eccbench.build import toolkit
 from eccbench.build.compile import build_program
 from eccbench.build.unit import digest
-from eccbench.cpu_records import CpuRecord, Library, Timing
+from eccbench.cpu_records import CpuRecord, Library, Timing, source_fingerprint, sources
 from eccbench.errors import KernelError
-from eccbench.files import ROOT, write_text
+from eccbench.files import write_text
 from eccbench.measure.provenance import provenance
 from eccbench.operations import OPERATIONS, Kind, Row, expected
 from eccbench.random_rows import random_rows
@@ -70,13 +70,9 @@ def why_absent(library: Library) -> str | None:
     )
 
 
-def _sources(library: Library) -> dict[str, str]:
-    names = f"{library}.cpp", "harness.hpp"
-    return {name: (ROOT / "baselines" / "cpu" / name).read_text("utf-8") for name in names}
-
-
 def fingerprint(library: Library) -> str:
-    return digest([*_sources(library).values(), why_absent(library) or ""])
+    """Also changes once the library is installed."""
+    return digest([source_fingerprint(library), why_absent(library) or ""])
 
 
 def _is_right(operation: str, curve: str, row: Row, result: Row) -> bool:
@@ -127,7 +123,7 @@ def _time(
 def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
     """All its operations, on one thread and on a thread for each logical core."""
     own, device = _BASELINES[library], processor()
-    program = build_program(_sources(library), own.link)
+    program = build_program(sources(library), own.link)
     timings, version = [], str(library)
     for curve, operations in own.operations.items():
         for operation in operations:
@@ -143,7 +139,12 @@ def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
         device, settings.model_dump(include={"seed", "checked_rows", "min_samples"})
     )
     made = CpuRecord(
-        format=records.FORMAT, library=library, version=version, provenance=origin, timings=timings
+        format=records.FORMAT,
+        library=library,
+        version=version,
+        provenance=origin,
+        timings=timings,
+        fingerprint=source_fingerprint(library),
     )
     path = cpu_records.path_of(Path(settings.results), device, library)
     write_text(path, records.as_text(made))

@@ -22,14 +22,19 @@ _USABLE_MEMORY = 0.95
 _HOST_STEPS = 16
 
 
+def _slow_on_host(benchmark: Benchmark) -> bool:
+    """The CPU would take half an hour to rank the fields, and minutes for points on lanes."""
+    on_lanes = benchmark.field.lanes > 1 and OPERATIONS[benchmark.operation].on_points
+    return on_lanes or (benchmark.ranks_fields and not checks_plugins(benchmark))
+
+
 def jobs_of(settings: Settings, device: Device) -> list["Job"]:
     """Raises before anything is compiled if the card is unknown to nvcc, or a batch cannot fit."""
     chosen = settings.benchmarks()
     if device.backend == "cuda":
         toolkit.require_architecture(device.target, device.name)
     elif not settings.variants:
-        # The CPU would take half an hour to rank the fields, and rank nothing.
-        chosen = [b for b in chosen if b.plugin or checks_plugins(b) or not b.ranks_fields]
+        chosen = [b for b in chosen if b.plugin or not _slow_on_host(b)]
     jobs = [Job.of(own, device, settings) for own in by_job(chosen).values()]
     for part in (part for job in jobs for part in job.parts):
         part.require_memory()
@@ -100,7 +105,8 @@ class Job:
             return sorted({1, settings.chain_batch_per_sm * multiprocessors})
         if self.benchmarks[0].ranks_fields:
             return [settings.field_batch_per_sm * multiprocessors]
-        return sorted(size * multiprocessors for size in settings.batches_per_sm)
+        own = settings.protocol_batches_per_sm if self.operation.on_scalars else []
+        return sorted(size * multiprocessors for size in own or settings.batches_per_sm)
 
     def batch_near(self, per_multiprocessor: int) -> int:
         return nearest(self.batches, per_multiprocessor * self.device.multiprocessors)

@@ -13,8 +13,9 @@ from eccbench.measure.supervisor import failed, measure
 from eccbench.plan import Shape, plan_of
 from eccbench.records import Measurement, Piece, Profile, Provenance
 
-# A user's paths, and what has no bearing on a job's times.
+# A user's paths, and what has no bearing on the time of any one measurement.
 _IRRELEVANT = {
+    "protocol_batches_per_sm",
     "results",
     "plugins",
     "gpu_types",

@@ -1,0 +1,52 @@
+"""How many points must share an inversion for affine additions to beat Jacobian ones.
+
+Both are measured inside fixed-base, which is one addition for each row and bit either way.
+"""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from eccbench.analysis.steps import DATA_PARALLEL
+from eccbench.intervals import Interval
+
+POINTS = "points_per_inversion"
+AFFINE = ("gecc", DATA_PARALLEL)
+
+
+def _points(row: Mapping[Any, Any]) -> float:
+    threads, blocks = map(int, row["shape"].split("x"))
+    grid = min(-(-row["batch"] // threads), blocks * row["multiprocessors"])
+    inversions = min(grid * threads, row["batch"]) if row["variant"] == DATA_PARALLEL else grid
+    return float(row["batch"] / inversions)
+
+
+def series(rates: pd.DataFrame, variant: str) -> pd.DataFrame:
+    """Of fixed-base on SM2, by batch size, with the column POINTS."""
+    names = rates[["operation", "curve", "variant"]]
+    rows = rates[(names == ("fixed-base", "sm2", variant)).all(axis="columns")].sort_values("batch")
+    return rows.assign(**{POINTS: [*map(_points, rows.to_dict("records"))]})
+
+
+def _crossing(points: "pd.Series[float]", rates: "pd.Series[float]", level: float) -> float | None:
+    """A row's time is its own work and its share of an inversion, so linear in 1 / points."""
+    for (few, slow), (many, fast) in itertools.pairwise(zip(points, rates, strict=True)):
+        if slow < level <= fast:
+            part = (1 / slow - 1 / level) / (1 / slow - 1 / fast)
+            return float(1 / ((1 - part) / few + part / many))
+    return None
+
+
+def crossover(rates: pd.DataFrame, variant: str) -> Interval | None:
+    """For one run's rates. None unless it has batches on both sides."""
+    affine, jacobian = series(rates, variant), series(rates, "jacobian")
+    if jacobian.empty:
+        return None
+    best = jacobian.sort_values("ops_per_s").iloc[-1]
+    low, median, high = (
+        _crossing(affine[POINTS], affine[f"ops_per_s{ours}"], best[f"ops_per_s{theirs}"])
+        for ours, theirs in (("_high", "_low"), ("", ""), ("_low", "_high"))
+    )
+    return Interval(low, median, high) if low and median and high else None

@@ -1,0 +1,23 @@
+"""The systems that the gECC paper compares: the paper's name for each, by our variant."""
+
+BASELINE = "rapidec-style"
+
+_RAPIDEC = {BASELINE: "RapidEC", "jacobian": "RapidEC+OM"}
+# Each step adds one technique to the one before it.
+SIGNATURES = {
+    "sm2-sign": _RAPIDEC | {"jacobian-batch-inversion": "RapidEC+OM+BI", "gecc": "gECC"},
+    "sm2-verify": _RAPIDEC | {"jacobian-batch-fixed-base": "RapidEC+OM+BF", "gecc": "gECC"},
+}
+MULTIPLICATIONS = ("fixed-base", "variable-base")
+# The paper does not take the layout and the window apart.
+ABLATIONS = _RAPIDEC | {
+    "gecc-unfused": "gECC-MO-KF",
+    "gecc-fused": "gECC-MO",
+    "gecc-layout": "",
+    "gecc-window": "",
+    "gecc": "gECC",
+}
+DATA_PARALLEL = "gecc-data-parallel"
+
+# These exist for one figure each, and would crowd the other tables and figures.
+INTERMEDIATE = {DATA_PARALLEL}.union(ABLATIONS, *SIGNATURES.values()) - {*_RAPIDEC, "gecc"}

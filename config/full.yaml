@@ -1,0 +1,26 @@
+# paper.yaml, and all else that results/ holds.
+include:
+  - mulmod.sm2.*
+  - mulmod.sm2-n.sos
+  # With these, every different one-thread multiplication and squaring is there.
+  - sqrmod.sm2.sos
+  - sqrmod.sm2.gecc
+  - sqrmod.sm2.dpf
+  - sqrmod.sm2.cgbn-style-1
+  - sqrmod.sm2.ci-1thread
+  - "*mod.*.tuned"
+  - "*mod.p192.sos"
+  - "*mod.p224.sos"
+  - "*mod.p384.sos"
+  - "*mod.curve448.sos"
+  - "*mod.p521.sos"
+  - wide-mul.sm2.*
+  - redc.sm2.*
+  - inverse.sm2.*
+  - point-*.sm2.*
+  - "*-base.sm2.*"
+  - sm2-*.sm2.*
+  - ecdsa-*.p256.gecc
+  - ecdsa-*.secp256k1.gecc
+  - ecdh.*.gecc
+experiments: [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2]
