@@ -69,7 +69,7 @@ def signatures(data: Data, operation: str) -> Figure:
     ranking.draw_foreign(theirs, others / 1e6)
     theirs.set_title("Second-hand and published", loc="left")
     theirs.set_xlabel(f"{operation} (M/s)")
-    theirs.set_xlim(0, 1.4 * max(ours.dataLim.xmax, theirs.dataLim.xmax))
+    theirs.set_xlim(0, 1.4 * max(ours.dataLim.x1, theirs.dataLim.x1))
     style.legend_above(figure)
     style.footnote(
         figure,

@@ -1,7 +1,9 @@
 """Everything in paper_figs/, by file name."""
 
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,6 +136,10 @@ def render(name: str, data: Data, folder: Path) -> report.Exhibit:
     return report.Exhibit(name, caption, points, stem.with_suffix(".png").read_bytes())
 
 
-def render_all(data: Data, folder: Path) -> None:
-    exhibits = [render(name, data, folder) for name in (*TABLES, *FIGURES)]
+def render_all(data: Data, folder: Path, processes: int = 1) -> None:
+    """The tables come first, since they read all that the figures need."""
+    one = partial(render, data=data, folder=folder)
+    exhibits = [*map(one, TABLES)]
+    with ProcessPoolExecutor(min(processes, len(FIGURES)), get_context("fork")) as pool:
+        exhibits += (pool.map if processes > 1 else map)(one, FIGURES)
     write_text(folder / report.FILE, report.page(data, exhibits))

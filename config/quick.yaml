@@ -7,9 +7,6 @@ plugins: []
 # means the whole catalog.
 include:
   - mulmod.sm2.*
-  - inverse.sm2.gecc
-  - inverse.sm2.jacobian
-  - point-*.sm2.*
   - "*-base.sm2.gecc"
   - "*-base.sm2.jacobian"
 # These narrow it, by the names of `eccbench list`. With curves, include is not consulted.
@@ -42,7 +39,7 @@ host_batch: 300
 shapes: [[128, 4], [256, 2], [128, 8]]
 
 # Dependent operations per row in mulmod and sqrmod. The host back end stops at 16.
-chain_steps: 2048
+chain_steps: 512
 # Every input follows from this.
 seed: 1
 

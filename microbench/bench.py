@@ -171,9 +171,11 @@ class Bench:
 
 @contextmanager
 def opened(backend: Backend, seed: int, *, by_compiler: bool = False) -> Iterator[Bench]:
-    spawn = multiprocessing.get_context("spawn")
+    # The workers then share one import of the package.
+    server = multiprocessing.get_context("forkserver")
+    server.set_forkserver_preload([__name__])
     with (
         tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(len(os.sched_getaffinity(0)), spawn) as pool,
+        ProcessPoolExecutor(len(os.sched_getaffinity(0)), server) as pool,
     ):
         yield Bench(backend, seed, by_compiler, Path(folder), pool, [])

@@ -60,7 +60,10 @@ def test_a_fault_is_named_with_its_file(tmp_path, content, cause):
 @pytest.mark.parametrize(
     ("keys", "names"),
     [
-        ({"operations": "inverse"}, ["inverse.sm2.gecc", "inverse.sm2.jacobian"]),
+        (
+            {"operations": "inverse"},
+            [f"inverse.sm2.{v}" for v in ("gecc", "gecc-data-parallel", "jacobian")],
+        ),
         ({"operations": "inverse", "curves": "p521"}, ["inverse.p521.gecc"]),
         (
             {"variants": ["dpf", "jacobian-dpf"]},

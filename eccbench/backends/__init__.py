@@ -38,12 +38,14 @@ def open_backend(name: BackendName) -> Backend:
 
 
 @contextmanager
-def _one_of(ordinals: Sequence[int | None], purpose: str) -> Iterator[int | None]:
+def _one_of(
+    ordinals: Sequence[int | None], purpose: str, *, quiet: bool = False
+) -> Iterator[int | None]:
     """Holds the first of these GPUs that no other process of this machine holds for that."""
     paths = {n: _LOCKS / f"eccbench-{driver.gpu_uuid(n)}.{purpose}" for n in ordinals}
     pause = 0.05
     for attempt, (ordinal, path) in enumerate(itertools.cycle(paths.items())):
-        if attempt == _PATIENCE_SECONDS // pause:
+        if attempt == _PATIENCE_SECONDS // pause and not quiet:
             print("Waiting for another eccbench process to leave the GPU.", file=sys.stderr)
         with suppress(Timeout), FileLock(path, timeout=pause, mode=0o666):
             yield ordinal
@@ -61,13 +63,14 @@ def exclusive(name: BackendName) -> Iterator[None]:
 
 
 @contextmanager
-def on_free_card(model: Device) -> Iterator[None]:
+def on_free_card(model: Device, *, quiet: bool = False) -> Iterator[None]:
     """Gives this process a card of that model which no other job of a workflow has."""
-    cards = visible(model.backend)
-    if len(cards) == 1:
+    if model.backend == "host":
         yield
         return
+    cards = visible(model.backend)
     alike = [ordinal for ordinal, card in enumerate(cards) if card.folder == model.folder]
-    with _one_of(alike, "job") as ordinal:
-        driver.use(ordinal or 0)
+    with _one_of(alike, "job", quiet=quiet) as ordinal:
+        if len(cards) > 1:
+            driver.use(ordinal or 0)
         yield

@@ -50,7 +50,7 @@ def _job(settings: str, model: str) -> Job:
 def _on_a_card(name: str, model: Device) -> Iterator[None]:
     """Several jobs print at once, so an error says whose it is."""
     try:
-        with backends.on_free_card(model):
+        with backends.on_free_card(model, quiet=True):
             yield
     except (EccbenchError, OSError) as error:
         raise EccbenchError(f"{name} on {model.folder} stopped: {cause_of(error)}") from None
@@ -174,7 +174,7 @@ def collect(settings: SettingsOption) -> None:
 
 
 @app.command()
-def render(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
+def render(settings: SettingsOption, disassemblies: Disassemblies = None, threads: int = 1) -> None:
     # pandas and matplotlib take a second to load, which no other command should pay.
     from eccbench.analysis import outputs
     from eccbench.analysis.data import OUTSIDE, Data
@@ -182,7 +182,7 @@ def render(settings: SettingsOption, disassemblies: Disassemblies = None) -> Non
     chosen = resolve(json.loads(settings))
     sources = runs.with_recorded(Path(chosen.results), tuple(chosen.plugins))
     sources.append(runs.Source(OUTSIDE, RECORDED_OUTSIDE))
-    outputs.render_all(Data(sources, disassemblies or [], Path(TALLIES)), Path(FIGURES))
+    outputs.render_all(Data(sources, disassemblies or [], Path(TALLIES)), Path(FIGURES), threads)
 
 
 @app.command()

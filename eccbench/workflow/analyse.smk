@@ -13,6 +13,7 @@ rule render:
         context.log("render"),
     conda:
         "toolkit.yaml"
+    threads: 8
     params:
         step=context.command,
         settings=context.chosen_settings("results", "plugins"),
@@ -22,8 +23,8 @@ rule render:
     message:
         "Rendering the tables, the figures and the report"
     shell:
-        "{params.step} render --settings {params.settings:q} {params.disassemblies:q} "
-        "2>&1 | tee {log:q}"
+        "{params.step} render --settings {params.settings:q} --threads {threads} "
+        "{params.disassemblies:q} 2>&1 | tee {log:q}"
 
 
 rule verdict:

@@ -1,7 +1,8 @@
 from eccbench.measure import cpu
 
-# Each card has one job at a time, whatever --cores says.
-workflow.register_resource("device", max(1, len(context.cards)))
+# Each card has one job at a time, whatever --cores says. A lock sees to that, so the next job can
+# load Python meanwhile. The host back end has no lock.
+workflow.register_resource("device", 2 * len(context.cards) if context.gpus else 1)
 
 
 # A variant that fails is written into the record, so that the others still reach the figures.
