@@ -66,15 +66,14 @@ ECC_FN void ecdh(u32 rows, const Plain* d, const Plain* x, const Plain* y, Plain
   Plain *key = reinterpret_cast<Plain*>(first), *shared_y = reinterpret_cast<Plain*>(second);
 
   for_own_rows(rows, [&](u32 row) {
-    const bool sound = valid_scalar<Curve>(d[row]) && valid_point<Curve>(x[row], y[row]);
+    const bool sound = all_hold(valid_scalar<Curve>(d[row]), valid_point<Curve>(x[row], y[row]));
     key[row] = select(sound, d[row], Plain{});
     copy_or_generator<Curve>(sound, x[row], y[row], z[row], shared_y[row]);
   });
   engine.variable_base(rows, key, z, shared_y, z, shared_y);
   // Only a key of zero gives infinity.
-  for_own_rows(rows, [&](u32 row) {
-    if (shared_y[row].is_zero()) z[row] = refused<Plain>();
-  });
+  for_own_rows(
+      rows, [&](u32 row) { z[row] = select(shared_y[row].is_zero(), refused<Plain>(), z[row]); });
 }
 
 }  // namespace ecc

@@ -27,8 +27,8 @@ struct SignatureSteps {
     const bool forbidden = Scheme::forbids(own_r, own_k);
     const Plain plain_s = (Scheme::numerator(scalar(d), digest, own_k, own_r) * inverse).to_plain();
     const Plain plain_r = own_r.to_plain();
-    const bool allowed = valid_scalar<Curve>(d) && valid_scalar<Curve>(k) && !forbidden &&
-                         !plain_r.is_zero() && !plain_s.is_zero();
+    const bool allowed = all_hold(valid_scalar<Curve>(d), valid_scalar<Curve>(k), !forbidden,
+                                  !plain_r.is_zero(), !plain_s.is_zero());
     r = select(allowed, plain_r, refused<Plain>());
     s = select(allowed, plain_s, refused<Plain>());
   }

@@ -6,6 +6,12 @@
 
 namespace ecc {
 
+// Unlike &&, it has no branch on a secret.
+template <class... Conditions>
+ECC_FN bool all_hold(Conditions... conditions) {
+  return (conditions & ...);
+}
+
 template <class F, class Plain>
 ECC_FN bool below_modulus(const Plain& a) {
   Plain difference;
@@ -15,7 +21,7 @@ ECC_FN bool below_modulus(const Plain& a) {
 // From 1 to n - 1.
 template <class Curve, class Plain>
 ECC_FN bool valid_scalar(const Plain& a) {
-  return !a.is_zero() && below_modulus<typename Curve::Scalar>(a);
+  return all_hold(!a.is_zero(), below_modulus<typename Curve::Scalar>(a));
 }
 
 // The group's order is prime, so every point of the curve generates it.
