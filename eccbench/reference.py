@@ -3,6 +3,8 @@
 from eccbench.curves import Curve
 
 Point = tuple[int, int]
+# (x / z, y / z), or infinity if z is zero.
+_Fractions = tuple[int, int, int]
 
 # No curve may have b = 0, so this pair is on none of them. The kernels use it too.
 INFINITY: Point = (0, 0)
@@ -35,13 +37,29 @@ def add(curve: Curve, first: Point, second: Point) -> Point:
     return x, (slope * (x1 - x) - y1) % curve.p
 
 
+def _add_fractions(curve: Curve, first: _Fractions, second: _Fractions) -> _Fractions:
+    """`add`, with the divisions put off."""
+    (x1, y1, z1), (x2, y2, z2), p = first, second, curve.p
+    if not (z1 and z2):
+        return first if z1 else second
+    x1, y1, x2, y2, z = x1 * z2 % p, y1 * z2 % p, x2 * z1 % p, y2 * z1 % p, z1 * z2 % p
+    rise, run = y2 - y1, x2 - x1
+    if not (rise or run):
+        rise, run = (3 * x1 * x1 + curve.a * z * z) % p, 2 * y1 * z % p
+    squared = run * run % p
+    x, cubed = (rise * rise % p * z - (x1 + x2) * squared) % p, squared * run % p
+    return x * run % p, (rise * ((x1 * squared - x) % p) - y1 * cubed) % p, cubed * z % p
+
+
 def multiply(curve: Curve, k: int, point: Point) -> Point:
-    total = INFINITY
+    base, total = (*point, int(point != INFINITY)), (0, 0, 0)
     for bit in f"{k:b}":
-        total = add(curve, total, total)
+        total = _add_fractions(curve, total, total)
         if bit == "1":
-            total = add(curve, total, point)
-    return total
+            total = _add_fractions(curve, total, base)
+    x, y, z = total
+    over = z and pow(z, -1, curve.p)
+    return x * over % curve.p, y * over % curve.p
 
 
 def in_group(curve: Curve, point: Point) -> bool:

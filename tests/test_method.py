@@ -47,7 +47,9 @@ def test_variants_are_sampled_in_turn_until_quiet_or_out_of_time(spread, keys, t
         return SimpleNamespace(sample=sample, samples=samples)
 
     sample_in_turn([contestant("a"), contestant("b")], settings.resolve(keys))
-    assert "".join(order) == "ab" * taken
+    rounds = [*zip(order[::2], order[1::2], strict=True)]
+    assert [*map(sorted, rounds)] == [["a", "b"]] * taken
+    assert len({*rounds}) == 2
 
 
 @pytest.mark.parametrize(

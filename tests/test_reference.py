@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eccbench import reference
-from eccbench.curves import CURVES, MODULI
+from eccbench.curves import CURVES, MODULI, Curve
 from eccbench.edge_cases import points, scalars
 from eccbench.operations import expected
 
@@ -30,6 +30,18 @@ def test_the_generator_has_order_n(name):
     assert not reference.on_curve(curve, reference.INFINITY)
     assert reference.multiply(curve, curve.n, curve.generator) == reference.INFINITY
     assert max(scalars(curve)) == curve.n - 1
+
+
+def test_multiplication_is_repeated_addition_through_infinity_and_points_of_order_two():
+    curve = Curve(p=23, a=-3, b=5, n=0, generator=(0, 0))
+    pairs = [(x, y) for x in range(curve.p) for y in range(curve.p)]
+    found = [point for point in pairs if reference.on_curve(curve, point)]
+    assert any(y == 0 for _, y in found)
+    for point in (reference.INFINITY, *found):
+        total = reference.INFINITY
+        for k in range(70):
+            assert reference.multiply(curve, k, point) == total
+            total = reference.add(curve, total, point)
 
 
 @pytest.mark.parametrize("name", MODULI)

@@ -1,5 +1,6 @@
 """The measuring method (docs/method.md). It stops at the first variant that fails."""
 
+import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,10 +22,14 @@ from eccbench.settings import Settings
 
 
 def sample_in_turn(contestants: Sequence[Contestant], settings: Settings) -> None:
-    """Every variant gets the same number of samples, interleaved so that drift hits all alike."""
+    """Every variant gets the same number of samples, interleaved so that drift hits all alike.
+
+    The order is drawn for each round, since a power cap hits the variant that follows a hot one.
+    """
+    lot = random.Random(settings.seed)
     deadline = time.monotonic() + settings.seconds_per_batch
     for taken in range(1, settings.max_samples + 1):
-        for contestant in contestants:
+        for contestant in lot.sample(contestants, len(contestants)):
             contestant.sample()
         noise = max(median_interval(contestant.samples).noise for contestant in contestants)
         enough = noise <= settings.noise_target or time.monotonic() > deadline
