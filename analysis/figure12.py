@@ -21,7 +21,7 @@ def figure12(data: Data) -> Figure:
     peers = data.peers[data.peers["operation"] == "mulmod"].sort_values(
         "ops_per_s", ascending=False
     )
-    heights = [ranking.inches(rates), 0.2 * len(peers)]
+    heights = [ranking.inches(rates), 0.26 * len(peers)]
     figure = Figure((style.COLUMN, sum(heights) + 1.3), layout="constrained")
     (top, latency), (bottom, corner) = figure.subplots(
         2, 2, height_ratios=heights, width_ratios=(2, 1)

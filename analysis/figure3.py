@@ -33,8 +33,9 @@ def figure3(data: Data) -> Figure:
         for variant, series in own[own["operation"] == "inverse"].groupby("variant"):
             lines.draw(inverses, series, 1e-9, color=colour, **_LOOKS[str(variant)])
         for variant in crossover.AFFINE:
-            series = crossover.series(own, variant)
-            lines.draw(additions, series, 1e-6, crossover.POINTS, color=colour, **_LOOKS[variant])
+            look = _LOOKS[variant] | {"color": colour}
+            for _, series in crossover.series(own, variant).groupby("shape"):
+                lines.draw(additions, series, 1e-6, crossover.POINTS, **look)
         if not (jacobian := crossover.series(own, "jacobian")["ops_per_s"]).empty:
             additions.axhline(jacobian.max() / 1e6, color=colour, **_LOOKS["jacobian"])
         crossings = {_NAMES[name]: crossover.crossover(own, name) for name in crossover.AFFINE}
@@ -60,6 +61,7 @@ def figure3(data: Data) -> Figure:
         figure,
         "A block shares one binary GCD in gather-apply-scatter (gecc), and each thread has its own "
         "in the data-parallel form. jacobian has a Fermat inversion for each row. In (b), affine "
-        "additions overtake Jacobian ones where a curve crosses the dotted line." + "".join(found),
+        "additions overtake Jacobian ones where a curve crosses the dotted line."
+        f"{''.join(found)} A curve breaks where the best launch shape changes.",
     )
     return figure

@@ -38,11 +38,13 @@ class Run:
         targets = [*self.rates["target"], *(r.provenance.device.target for r in records)]
         return targets[0] if targets else ""
 
-    def row(self, benchmark: str, batch: str = "best") -> Mapping[Any, Any] | None:
-        """A single batch size is the best, but not the smallest."""
+    def row(self, benchmark: str, batch: str | int = "best") -> Mapping[Any, Any] | None:
+        """A single batch size is the best, but not the smallest. A number is rows per SM."""
         names = self.rates[["operation", "curve", "variant"]]
         rows = self.rates[(names == benchmark.split(".")).all(axis="columns")]
         found = rows.to_dict("records")
+        if isinstance(batch, int):
+            return next((row for row in found if row["batch_per_sm"] == batch), None)
         if batch == "smallest":
             return min(found, key=lambda row: row["batch"]) if len(found) > 1 else None
         return max(found, key=lambda row: row["ops_per_s"], default=None)
@@ -56,7 +58,7 @@ class Run:
 
 class Rate(Model):
     rate: str
-    batch: Literal["best", "smallest"] = "best"
+    batch: Literal["best", "smallest"] | int = "best"
     # Multiprocessors and MHz of a card to scale it to, in millions a second.
     scaled_to: tuple[int, int] | None = None
 
@@ -64,7 +66,8 @@ class Rate(Model):
         scale = (
             " in M/s, scaled to {} SMs at {} MHz".format(*self.scaled_to) if self.scaled_to else ""
         )
-        return self.rate + " at its smallest batch" * (self.batch == "smallest") + scale
+        sizes: dict[str | int, str] = {"best": "", "smallest": " at its smallest batch"}
+        return self.rate + sizes.get(self.batch, f" at {self.batch} rows per SM") + scale
 
     def on(self, run: Run) -> Value | None:
         if not (row := run.row(self.rate, self.batch)):

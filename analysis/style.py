@@ -70,7 +70,7 @@ def legend_above(figure: Figure) -> None:
 def footnote(figure: Figure, text: str) -> None:
     """Under everything else; saving grows the page to hold it."""
     wrapped = textwrap.fill(text, int(figure.get_figwidth() * 22.5))
-    figure.text(0.01, 0, wrapped, va="top", fontsize=6, color="0.25", gid=text)
+    figure.text(0.01, -0.01, wrapped, va="top", fontsize=6, color="0.25", gid=text)
 
 
 def footnotes(figure: Figure) -> list[str]:

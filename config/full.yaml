@@ -20,7 +20,4 @@ include:
   - point-*.sm2.*
   - "*-base.sm2.*"
   - sm2-*.sm2.*
-  - ecdsa-*.p256.gecc
-  - ecdsa-*.secp256k1.gecc
-  - ecdh.*.gecc
 experiments: [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2]
