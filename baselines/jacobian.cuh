@@ -1,7 +1,7 @@
 // RapidEC's algorithms as the gECC paper describes them (sections 2.1, 2.2 and 5.3): one row per
 // instance, Jacobian coordinates, and an inversion of its own by Fermat's theorem for every row.
 // On CGBN's four lanes this is RapidEC, and on gECC's field the paper's "RapidEC+OM".
-// The point multiplications run on fields of several lanes too.
+// variable_base runs on fields of several lanes too.
 #pragma once
 #include "ecops/doublings.cuh"
 
@@ -70,6 +70,18 @@ ECC_FN void store_affine(const Jacobian<Curve>& p, bool stores, Plain& x, Plain&
   if (stores) x = plain_x, y = plain_y;
 }
 
+// For one lane, on any grid.
+template <class Curve, class Plain>
+ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
+                       const Affine<Curve>* doublings) {
+  for_own_rows(rows, [&](u32 row) {
+    const auto product = plus_multiple(Jacobian<Curve>::infinity(), k[row], doublings);
+    product.to_affine().to_plain(x[row], y[row]);
+  });
+}
+
+namespace any_lanes {
+
 template <class Curve, class Plain>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
                        const Affine<Curve>* doublings) {
@@ -78,6 +90,8 @@ ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y,
     store_affine(product, stores, x[row], y[row]);
   });
 }
+
+}  // namespace any_lanes
 
 template <class Curve, class Plain>
 ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,

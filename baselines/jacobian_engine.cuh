@@ -24,10 +24,7 @@ struct Engine {
   }
 
   ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y) const {
-    for_own_rows(rows, [&](u32 row) {
-      const auto product = plus_multiple(Jacobian<Curve>::infinity(), k[row], doublings);
-      product.to_affine().to_plain(x[row], y[row]);
-    });
+    jacobian::fixed_base<Curve>(rows, k, x, y, doublings);
   }
 
   ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,

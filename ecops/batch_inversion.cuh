@@ -52,8 +52,8 @@ ECC_FN F gather_apply_scatter_vartime(const F& own) {
 // products are stored, in `prefix`.
 // Decompress, last row first: finish(row, invert) recomputes the same value, calls invert(value)
 // exactly once for its inverse, and does the row's work with it.
-template <class F, class Options = gecc::Paper, class Denominator, class Finish>
-ECC_FN void montgomery_trick_vartime(u32 rows, typename Options::template Array<F> prefix,
+template <class F, class Options, class Denominator, class Finish>
+ECC_FN void montgomery_round_vartime(u32 rows, typename Options::template Array<F> prefix,
                                      Denominator denominator, Finish finish) {
   F running = F::one();
   int last = -1;
@@ -78,6 +78,13 @@ ECC_FN void montgomery_trick_vartime(u32 rows, typename Options::template Array<
       return inverse;
     });
   }
+}
+
+// The same as the paper has it.
+template <class F, class Denominator, class Finish>
+ECC_FN void montgomery_trick_vartime(u32 rows, Columns<F> prefix, Denominator denominator,
+                                     Finish finish) {
+  montgomery_round_vartime<F, gecc::Paper>(rows, prefix, denominator, finish);
 }
 
 }  // namespace ecc

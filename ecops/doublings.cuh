@@ -8,6 +8,9 @@ namespace ecc {
 // One instance per bit of the group's order. Each lane stores its share of the entry.
 template <class Curve>
 ECC_FN void build_doublings(Affine<Curve>* table) {
+  using F = typename Curve::Field;
+  static_assert(LANES == 1 || LANES * sizeof(F) == sizeof(typename F::Plain),
+                "the lanes' shares must add up to one element");
   for_own_instance(Curve::ORDER_BITS, [&](u32 j, bool) {
     auto power = Jacobian<Curve>::from_affine(Affine<Curve>::generator());
 #pragma unroll 1

@@ -15,7 +15,7 @@ ECC_FN F nonzero(const F& a) {
 // r = 1 / a, and 0 for a = 0.
 template <class F, class Options = Paper, class Plain>
 ECC_FN void inverse(u32 rows, const Plain* a, Plain* r, u32* prefix) {
-  montgomery_trick_vartime<F, Options>(
+  montgomery_round_vartime<F, Options>(
       rows, prefix, [&](u32 row) { return nonzero(F::from_plain(a[row])); },
       [&](u32 row, auto invert) {
         const F value = F::from_plain(a[row]);

@@ -63,10 +63,10 @@ struct Sums {
 template <class F, class Options, class Plain, class Denominator, class Finish>
 ECC_FN void round(u32 rows, u32* prefix, Plain* spare, Denominator denominator, Finish finish) {
   if constexpr (Options::FUSED) {
-    montgomery_trick_vartime<F, Options>(rows, prefix, denominator, finish);
+    montgomery_round_vartime<F, Options>(rows, prefix, denominator, finish);
   } else {
     const Rows<F> values(spare->limb);
-    montgomery_trick_vartime<F, Options>(
+    montgomery_round_vartime<F, Options>(
         rows, prefix,
         [&](u32 row) {
           const F value = denominator(row);
