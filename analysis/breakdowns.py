@@ -4,6 +4,7 @@ import itertools
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from eccbench.analysis import lines, ranking, steps, style
@@ -14,6 +15,7 @@ _TECHNIQUES = {
     "sm2-sign": "BI is batch inversion modulo the group's order.",
     "sm2-verify": "BF is the batch fixed-base multiplication.",
 }
+_FUSED = "gecc-fused"
 _LOOKS: dict[str, dict[str, Any]] = {
     steps.BASELINE: {"marker": "v", "linestyle": ":"},
     "jacobian": {"marker": "^", "linestyle": ":", "mfc": "white"},
@@ -80,20 +82,38 @@ def signatures(data: Data, operation: str) -> Figure:
     return figure
 
 
+def _draw_rates(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
+    for variant, look in _LOOKS.items():
+        lines.draw(axes, rows[rows["variant"] == variant], 1e-6, **{"color": colour} | look)
+
+
+def _draw_gains(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
+    """Of the halves of memory management, which lie too close together among the rates."""
+    rates = rows.set_index(["variant", "batch_per_sm"])["ops_per_s"].sort_index().to_dict()
+    for variant in ("gecc-layout", "gecc-window", "gecc"):
+        gains = {
+            batch: 100 * (rate / rates[_FUSED, batch] - 1)
+            for (name, batch), rate in rates.items()
+            if name == variant and (_FUSED, batch) in rates
+        }
+        axes.plot([*gains], [*gains.values()], **{"color": colour} | _LOOKS[variant])
+    axes.grid(axis="y")
+
+
 def figure11(data: Data) -> Figure:
-    rows = ablation_rows(data)
-    runs = [*lines.by_run(data, rows)]
-    figure = Figure((style.COLUMN, 2.1 * len(runs) + 0.7), layout="constrained")
+    runs = [*lines.by_run(data, ablation_rows(data))]
+    figure = Figure((style.COLUMN, 2.9 * len(runs) + 0.7), layout="constrained")
     bands = figure.subfigures(max(1, len(runs)), squeeze=False).ravel()
     for band, (run, own) in zip(bands, runs, strict=False):
         band.suptitle(style.run_label(run, own), fontsize="medium")
         band.supxlabel("Rows per SM (K = 1024)", fontsize="medium")
-        for axes, part, name in zip(band.subplots(1, 2), "ab", steps.MULTIPLICATIONS, strict=True):
-            for variant, look in _LOOKS.items():
-                series = own[(own["operation"] == name) & (own["variant"] == variant)]
-                lines.draw(axes, series, 1e-6, **{"color": style.colour(data, run)} | look)
-            lines.frame(axes, f"({part}) {name}", "M/s" * (part == "a"), headroom=1.05)
-            axes.set_xlabel("")
+        panels = band.subplots(2, 2, sharex=True, height_ratios=(2, 1)).T
+        for (rates, gains), part, name in zip(panels, "ab", steps.MULTIPLICATIONS, strict=True):
+            _draw_rates(rates, own[own["operation"] == name], style.colour(data, run))
+            _draw_gains(gains, own[own["operation"] == name], style.colour(data, run))
+            lines.frame(rates, f"({part}) {name}", "M/s" * (part == "a"), headroom=1.05)
+            rates.set_xlabel("")
+        panels[0, 1].set_ylabel(f"% over\n{_FUSED}")
     keys = [
         lines.key(f"{variant} ({name})" if name else variant, **_LOOKS[variant])
         for variant, name in reversed(steps.ABLATIONS.items())
@@ -103,6 +123,7 @@ def figure11(data: Data) -> Figure:
         figure,
         f"On SM2, with the paper's names in brackets. {_RAPIDEC}MO is memory management and KF "
         "is kernel fusion. gecc-layout and gecc-window each add one half of MO to gecc-fused: "
-        "the column-major layout, and the persisting L2 window.",
+        "the column-major layout, and the persisting L2 window. Where a card was throttled, a "
+        "gain may be that of its clock.",
     )
     return figure

@@ -39,6 +39,8 @@ class Claim(Model):
     published: float | None = None
     card: str = ""
     second_hand: bool = False
+    # Whether we computed it from the paper's figures.
+    derived: bool = False
     rule: Literal["gain", "order", "equal", "at least", "at most"] = "gain"
     ours: Quantity | None = None
     # The baseline, which makes it a ratio.
@@ -96,6 +98,8 @@ def _outcome(claim: Claim, run: Run) -> list[object]:
     ours = values[0].interval.over(values[1].interval) if claim.over else values[0].interval
     verdict = claim.verdict(ours)
     why = claim.why.get(run.target, "") * (verdict is not Verdict.HOLDS)
+    if claim.rule in ("gain", "order") and ours.low <= 1 + _LEAST_GAIN < ours.high:
+        why = f"Its interval reaches both sides of {1 + _LEAST_GAIN}. {why}".strip()
     remarks = "; ".join(dict.fromkeys(value.notes for value in values if value.notes))
     why = " ".join(filter(None, [why, remarks and f"({remarks})"]))
     return [run.name, ours.median, ours.low, ours.high, verdict, why]
@@ -114,7 +118,8 @@ def _published(claim: Claim) -> str:
     if claim.published is None:
         return "above 1" if claim.rule == "order" else "not in our copy"
     bound = "at most " * (claim.rule == "at most")
-    return f"{bound}{claim.published:g}" + " (second-hand)" * claim.second_hand
+    origin = " (second-hand)" * claim.second_hand + " (derived)" * claim.derived
+    return f"{bound}{claim.published:g}{origin}"
 
 
 def claims(data: Data) -> Table:
@@ -135,7 +140,8 @@ def claims(data: Data) -> Table:
         f"{_SHARE_OF_GAIN:.0%} of it or more, and in direction only if ours is less but its whole "
         f"interval is above {1 + _LEAST_GAIN}, or the published figure is not in our copy. A "
         f"count or an interval holds within {_TOLERANCE:.0%}. So does a rate, or above, once "
-        "scaled to the paper's card by multiprocessors and clock.",
+        "scaled to the paper's card by multiprocessors and clock. A derived figure is "
+        "not printed in the paper, but follows from those that are.",
         pd.DataFrame(rows, columns=_COLUMNS),
         dict.fromkeys(["Ours", "Low", "High"], 2),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from eccbench.analysis.data import Data, notes
+from eccbench.analysis.steps import INTERMEDIATE
 from eccbench.analysis.table import Table
 from eccbench.cpu_records import source_fingerprint
 
@@ -16,7 +17,8 @@ _COLUMNS = [
 
 
 def _rows(data: Data) -> Iterator[list[object]]:
-    ranked = data.peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
+    peaks = data.peaks[~data.peaks["variant"].isin(INTERMEDIATE)]
+    ranked = peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
     fastest = {(row["operation"], row["curve"]): row for row in ranked}
     for run, record in data.cpus:
         old = "the CPU's is outdated" * (
@@ -45,9 +47,9 @@ def _rows(data: Data) -> Iterator[list[object]]:
 def cpu_baselines(data: Data) -> Table:
     return Table(
         "CPU libraries, in thousands of operations a second. Their keys are parsed beforehand. "
-        "Most of their operations are constant time, which the GPU's are not."
-        + " No run here has measured them."
-        * (not data.cpus),
+        "Most of their operations are constant time, which of the GPU's only tuned is. OpenSSL 3.0 "
+        "has fast code for p256 alone, so a ratio on sm2 or secp256k1 flatters the GPU. The GPU's "
+        "rates are without transfers." + " No run here has measured them." * (not data.cpus),
         pd.DataFrame(_rows(data), columns=_COLUMNS),
         dict.fromkeys([*_RATES, "Over all cores"], 1),
     )

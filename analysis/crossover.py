@@ -1,6 +1,7 @@
 """How many points must share an inversion for affine additions to beat Jacobian ones.
 
 Both are measured inside fixed-base, which is one addition for each row and bit either way.
+The Jacobian side's last inversion is no part of an addition, so its time is taken off.
 """
 
 import itertools
@@ -14,6 +15,8 @@ from eccbench.intervals import Interval
 
 POINTS = "points_per_inversion"
 AFFINE = ("gecc", DATA_PARALLEL)
+# Each end of an interval, with its opposite.
+_ENDS = (("_low", "_high"), ("", ""), ("_high", "_low"))
 
 
 def _points(row: Mapping[Any, Any]) -> float:
@@ -39,14 +42,25 @@ def _crossing(points: "pd.Series[float]", rates: "pd.Series[float]", level: floa
     return None
 
 
+def jacobian_additions(rates: pd.DataFrame) -> Interval | None:
+    """For one run's rates: that of jacobian's fixed-base without its inversion."""
+    own = rates[(rates["curve"] == "sm2") & (rates["variant"] == "jacobian")]
+    best = {row["operation"]: row for row in own.sort_values("ops_per_s").to_dict("records")}
+    if not {"fixed-base", "inverse"} <= best.keys():
+        return None
+    whole, inverse = best["fixed-base"], best["inverse"]
+    return Interval(
+        *(1 / (1 / whole[f"ops_per_s{a}"] - 1 / inverse[f"ops_per_s{b}"]) for a, b in _ENDS)
+    )
+
+
 def crossover(rates: pd.DataFrame, variant: str) -> Interval | None:
     """For one run's rates. None unless it has batches on both sides."""
-    affine, jacobian = series(rates, variant), series(rates, "jacobian")
-    if jacobian.empty:
+    affine, levels = series(rates, variant), jacobian_additions(rates)
+    if not levels:
         return None
-    best = jacobian.sort_values("ops_per_s").iloc[-1]
     low, median, high = (
-        _crossing(affine[POINTS], affine[f"ops_per_s{ours}"], best[f"ops_per_s{theirs}"])
-        for ours, theirs in (("_high", "_low"), ("", ""), ("_low", "_high"))
+        _crossing(affine[POINTS], affine[f"ops_per_s{end}"], level)
+        for level, (_, end) in zip(levels, _ENDS, strict=True)
     )
     return Interval(low, median, high) if low and median and high else None

@@ -28,22 +28,32 @@ def figure3(data: Data) -> Figure:
     figure = Figure((style.COLUMN, 4.4), layout="constrained")
     inverses, additions = figure.subplots(2)
     found = []
+    # Where each launch shape's curves end.
+    ends: dict[tuple[str, str], tuple[float, float]] = {}
     for run, own in lines.by_run(data, rows):
         colour = style.colour(data, run)
         for variant, series in own[own["operation"] == "inverse"].groupby("variant"):
             lines.draw(inverses, series, 1e-9, color=colour, **_LOOKS[str(variant)])
         for variant in crossover.AFFINE:
             look = _LOOKS[variant] | {"color": colour}
-            for _, series in crossover.series(own, variant).groupby("shape"):
+            for shape, series in crossover.series(own, variant).groupby("shape"):
                 lines.draw(additions, series, 1e-6, crossover.POINTS, **look)
-        if not (jacobian := crossover.series(own, "jacobian")["ops_per_s"]).empty:
-            additions.axhline(jacobian.max() / 1e6, color=colour, **_LOOKS["jacobian"])
+                ends[variant, str(shape)] = max(
+                    ends.get((variant, str(shape)), (0, 0)),
+                    (series[crossover.POINTS].iloc[-1], series["ops_per_s"].iloc[-1] / 1e6),
+                )
+        if level := crossover.jacobian_additions(own):
+            additions.axhline(level.median / 1e6, color=colour, **_LOOKS["jacobian"])
         crossings = {_NAMES[name]: crossover.crossover(own, name) for name in crossover.AFFINE}
         if said := [f"{at.median:.0f} ({name.lower()})" for name, at in crossings.items() if at]:
             found.append(f" On the {run} that is at {' and '.join(said)}.")
 
+    for (_, shape), end in ends.items():
+        additions.annotate(
+            shape, end, (0, 3), textcoords="offset points", ha="center", fontsize=5.5
+        )
     lines.frame(inverses, "(a) Batch inversion on SM2", "Inverses (G/s)")
-    lines.frame(additions, "(b) Affine against Jacobian", "fixed-base (M/s)")
+    lines.frame(additions, "(b) Affine against Jacobian", "fixed-base (M/s)", headroom=1.3)
     additions.axvline(_PUBLISHED_CROSSOVER, color="black", linewidth=0.6)
     additions.annotate(
         f" the paper's count: {_PUBLISHED_CROSSOVER}",
@@ -61,7 +71,8 @@ def figure3(data: Data) -> Figure:
         figure,
         "A block shares one binary GCD in gather-apply-scatter (gecc), and each thread has its own "
         "in the data-parallel form. jacobian has a Fermat inversion for each row. In (b), affine "
-        "additions overtake Jacobian ones where a curve crosses the dotted line."
-        f"{''.join(found)} A curve breaks where the best launch shape changes.",
+        "additions overtake Jacobian ones where a curve crosses the dotted line, which leaves "
+        "that inversion out."
+        f"{''.join(found)} Each launch shape has its own curve.",
     )
     return figure

@@ -38,11 +38,13 @@ class Run:
         targets = [*self.rates["target"], *(r.provenance.device.target for r in records)]
         return targets[0] if targets else ""
 
+    def rows(self, benchmark: str) -> pd.DataFrame:
+        names = self.rates[["operation", "curve", "variant"]]
+        return self.rates[(names == benchmark.split(".")).all(axis="columns")]
+
     def row(self, benchmark: str, batch: str | int = "best") -> Mapping[Any, Any] | None:
         """A single batch size is the best, but not the smallest. A number is rows per SM."""
-        names = self.rates[["operation", "curve", "variant"]]
-        rows = self.rates[(names == benchmark.split(".")).all(axis="columns")]
-        found = rows.to_dict("records")
+        found = self.rows(benchmark).to_dict("records")
         if isinstance(batch, int):
             return next((row for row in found if row["batch_per_sm"] == batch), None)
         if batch == "smallest":
@@ -80,6 +82,20 @@ class Rate(Model):
             factor = theirs[0] * theirs[1] / (ours[0] * ours[1]) / 1e6
         ends = (factor * row[key] for key in ("ops_per_s_low", "ops_per_s", "ops_per_s_high"))
         return Value(Interval(*ends), notes(pd.DataFrame([row])))
+
+
+class Mean(Model):
+    """A rate's mean over its batch sizes, if it has several."""
+
+    mean: str
+
+    def __str__(self) -> str:
+        return f"the mean of {self.mean}"
+
+    def on(self, run: Run) -> Value | None:
+        rows = run.rows(self.mean)
+        ends = rows[["ops_per_s_low", "ops_per_s", "ops_per_s_high"]].mean()
+        return Value(Interval(*ends), notes(rows)) if len(rows) > 1 else None
 
 
 class Crossover(Model):
@@ -149,16 +165,19 @@ class Count(Model):
 
 
 class Formula(Model):
-    """Multiplications and squarings of a row of Table 1."""
+    """Multiplications and squarings of a row of Table 1, or its additions."""
 
     formula: str
+    additions: bool = False
 
     def __str__(self) -> str:
-        return f"M + S in the {self.formula}"
+        return f"{'A' if self.additions else 'M + S'} in the {self.formula}"
 
     def on(self, run: Run) -> Value | None:
         tally = run.data.tallies.get(self.formula)
-        return tally and _exactly(tally.multiplications + tally.squarings)
+        return tally and _exactly(
+            tally.additions if self.additions else tally.multiplications + tally.squarings
+        )
 
 
-Quantity = Rate | Crossover | Issue | Banks | Count | Formula
+Quantity = Rate | Mean | Crossover | Issue | Banks | Count | Formula

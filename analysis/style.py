@@ -78,8 +78,12 @@ def footnotes(figure: Figure) -> list[str]:
 
 
 def save(figure: Figure, stem: Path) -> None:
-    """Without dates, so that the same results give the same bytes."""
+    """Without dates, so that the same results give the same bytes. It is laid out only once."""
+    figure.set_dpi(matplotlib.rcParams["savefig.dpi"])
+    figure.draw_without_rendering()
+    figure.set_layout_engine(None)
+    page = figure.get_tightbbox().padded(matplotlib.rcParams["savefig.pad_inches"])
     for suffix in SUFFIXES:
         metadata = {"CreationDate": None} if suffix == ".pdf" else {}
         with replacing(stem.with_suffix(suffix)) as path:
-            figure.savefig(path, format=suffix[1:], metadata=metadata, bbox_inches="tight")
+            figure.savefig(path, format=suffix[1:], metadata=metadata, bbox_inches=page)

@@ -1,4 +1,4 @@
-# paper.yaml, and all else that results/ holds.
+# paper.yaml, and all else that the tables and figures can show.
 include:
   - mulmod.sm2.*
   - mulmod.sm2-n.sos
@@ -20,4 +20,7 @@ include:
   - point-*.sm2.*
   - "*-base.sm2.*"
   - sm2-*.sm2.*
+  # For the CPU baselines.
+  - ecd*.p256.gecc
+  - ecd*.secp256k1.gecc
 experiments: [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2]

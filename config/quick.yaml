@@ -28,7 +28,7 @@ profile_at_per_sm: 8192
 chain_batch_per_sm: 8192
 # The one size at which the same kernel runs on every field.
 field_batch_per_sm: 2048
-# Signatures and ECDH run at these sizes. An empty list means batches_per_sm.
+# Signatures and ECDH run at these sizes. An empty list, or your own batches_per_sm, means those.
 protocol_batches_per_sm: []
 # Batch sizes in rows. If given, they stand in for all other sizes.
 batches: []

@@ -11,6 +11,7 @@ from pydantic_core import PydanticCustomError
 from eccbench.curves import BUILT_IN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
 from eccbench.files import ROOT
+from eccbench.operations import OPERATIONS
 from eccbench.own_curves import OwnCurve
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
@@ -153,18 +154,26 @@ def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
     return variant.model_copy(update=_located(variant, folder) | {"derivation": derivation})
 
 
+def _kernels(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The operations that are tables. pydantic names what is wrong with any other."""
+    found = keys.get("operations")
+    tables = found.items() if isinstance(found, dict) else ()
+    kernels = {name: kernel for name, kernel in tables if isinstance(kernel, dict)}
+    for name, kernel in kernels.items():
+        if name not in OPERATIONS:
+            raise unknown("operation", name, OPERATIONS)
+        _require_known(kernel, Kernel)
+    return kernels
+
+
 def _curve_variant(shared: dict[str, Any], own: dict[str, Any], folder: Path) -> CurveVariant:
     """An operation that both name has the keys of both."""
-    keys = shared | own
-    _require_known(keys, CurveVariant, "variants", "curves")
-    if isinstance(kernels := keys.get("operations"), dict):
-        common = shared.get("operations")
-        keys["operations"] = kernels = dict(kernels)
-        for name, kernel in kernels.items():
-            if isinstance(kernel, dict):
-                if isinstance(common, dict) and isinstance(common.get(name), dict):
-                    kernels[name] = common[name] | kernel
-                _require_known(kernels[name], Kernel)
+    _require_known(keys := shared | own, CurveVariant, "variants", "curves")
+    common = _kernels(shared)
+    if own and "operations" not in own:
+        raise EccbenchError("It names no operation. Add one, as [variants.operations.NAME].")
+    if merged := {name: common.get(name, {}) | kernel for name, kernel in _kernels(own).items()}:
+        keys["operations"] = own["operations"] | merged
     variant = CurveVariant.model_validate(keys)
     operations = {
         name: kernel.model_copy(update=_located(kernel, folder))
@@ -173,12 +182,26 @@ def _curve_variant(shared: dict[str, Any], own: dict[str, Any], folder: Path) ->
     return variant.model_copy(update={"operations": operations})
 
 
+def _one_of_several(
+    shared: dict[str, Any], own: dict[str, Any], folder: Path, number: int
+) -> CurveVariant:
+    try:
+        return _curve_variant(shared, own, folder)
+    except (ValidationError, EccbenchError) as error:
+        cause = f"{explain(error)}." if isinstance(error, ValidationError) else error
+        raise EccbenchError(f"variant {own.get('name', number)}: {cause}") from None
+
+
 def _variants(keys: dict[str, Any], folder: Path) -> list[Declaration]:
     variants = keys.pop("variants", [{}])
     if not isinstance(variants, list) or not all(isinstance(own, dict) for own in variants):
         raise EccbenchError("Each of several variants goes under a [[variants]] of its own.")
+    if any("curves" in own or own.get("kind") == "curve" != keys.get("kind") for own in variants):
+        raise EccbenchError('Curves and kind = "curve" go above the first [[variants]].')
     if keys.get("kind") == "curve":
-        return [_curve_variant(keys, own, folder) for own in variants]
+        if variants in ([], [{}]):
+            return [_curve_variant(keys, {}, folder)]
+        return [_one_of_several(keys, own, folder, n) for n, own in enumerate(variants, 1)]
     if isinstance(keys.get("operations"), dict):
         raise EccbenchError('A manifest of whole operations begins with kind = "curve".')
     return [_field_variant(keys | own, folder) for own in variants]

@@ -186,6 +186,8 @@ def resolve(
         for key in own:
             if key not in Settings.model_fields:
                 raise unknown("key", str(key), ["preset", *Settings.model_fields])
+        if "batches_per_sm" in own:
+            own.setdefault("protocol_batches_per_sm", [])
         settings = Settings.model_validate(base | own)
         if settings.min_samples > settings.max_samples:
             raise UsageError("min_samples is above max_samples. Lower one or raise the other.")

@@ -223,7 +223,8 @@ def test_ten_times_the_runs_take_at_most_twelve_times_as_long(tmp_path, monkeypa
 
     def rendered(copies):
         for number in range(copies):
-            shutil.copytree(RECORDED, tmp_path / str(copies) / f"node{number}", dirs_exist_ok=True)
+            node = tmp_path / str(copies) / f"node{number}"
+            shutil.copytree(RECORDED / "h200", node, dirs_exist_ok=True)
         start = time.process_time()
         outputs.render_all(data(tmp_path / str(copies)), tmp_path)
         rows = (tmp_path / "peak_rates.csv").read_text().count("\n") - 1

@@ -3,13 +3,14 @@
 import pytest
 from support import made_up_piece, store
 
-from eccbench import catalog, settings
+from eccbench import catalog, declarations, settings
 from eccbench.analysis import crossover, outputs, rate_tables, steps, style
 from eccbench.analysis.claims import papers
 from eccbench.analysis.data import Data
 from eccbench.analysis.quantities import Rate
 from eccbench.analysis.runs import Source
 from eccbench.build.unit import Unit
+from eccbench.errors import EccbenchError
 from eccbench.measure.job import Job
 from eccbench.plan import plan_of
 
@@ -55,12 +56,14 @@ def test_the_crossover_is_where_the_shared_inversion_costs_what_affine_saves(tmp
     """An addition takes 6 or 11 units, and an inversion 100. The grid has 1024 threads."""
     affine = [(steps.DATA_PARALLEL, 1024 * n, 1 / (6 + 100 / n)) for n in (4, 16, 64)]
     faster = [("gecc", batch, 1 / 7) for batch in (4096, 8192)]
-    data = recorded(tmp_path, "fixed-base.sm2", ("jacobian", 1024, 1 / 11), *affine, *faster)
+    data = recorded(tmp_path, "fixed-base.sm2", ("jacobian", 1024, 1 / 13), *affine, *faster)
+    assert crossover.crossover(data.rates, steps.DATA_PARALLEL) is None
+    data = recorded(tmp_path, "inverse.sm2", ("jacobian", 1024, 1 / 2))
     assert crossover.crossover(data.rates, steps.DATA_PARALLEL) == pytest.approx([20] * 3)
     assert [*crossover.series(data.rates, "gecc")[crossover.POINTS]] == [512, 1024]
     assert crossover.crossover(data.rates, "gecc") is None
     (note,) = style.footnotes(outputs.FIGURES["figure3"].draw(data))
-    assert note.endswith("On the Test GPU (yours) that is at 20 (data-parallel).")
+    assert "On the Test GPU (yours) that is at 20 (data-parallel)." in note
 
 
 def test_a_gain_is_over_the_step_before_and_never_over_a_gap(tmp_path):
@@ -81,5 +84,29 @@ def test_table5_is_over_rapidec_style_and_the_ablations_are_in_figure11(tmp_path
     row = rate_tables.table5(data).frame.iloc[0]
     assert (row["Baseline"], row["fixed-base speed-up"]) == ("rapidec-style", pytest.approx(7))
     assert "fixed-base gecc-fused" not in row
-    fixed, _ = outputs.FIGURES["figure11"].draw(data).axes
+    fixed, _, gains, _ = outputs.FIGURES["figure11"].draw(data).axes
     assert [line.get_ydata()[0] for line in fixed.lines] == pytest.approx([*range(1, 8)])
+    assert [line.get_ydata()[0] for line in gains.lines] == pytest.approx([25, 50, 75])
+
+
+def test_a_users_batch_sizes_hold_for_signatures_too():
+    assert not settings.resolve({"preset": "paper", "batches_per_sm": 64}).protocol_batches_per_sm
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ('name = "b"', "variant b: It names no operation"),
+        ("operations.inverse = {}", "variant 2: name: Field required"),
+        ('name = "b"\noperations.invers = {}', "variant b: Unknown operation 'invers'"),
+        ('name = "b"\noperations.inverse.grit = 1', "variant b: Unknown key 'grit'"),
+        ('name = "b"\ncurves = 1', "go above the first"),
+    ],
+)
+def test_a_mistake_in_one_of_several_variants_is_named(tmp_path, lines, cause):
+    (tmp_path / "k.cuh").touch()
+    shared = 'kind = "curve"\n[operations.inverse]\nheader = "k.cuh"\nfunction = "f"'
+    first = '[[variants]]\nname = "a"\noperations.inverse.grid = "resident"'
+    (path := tmp_path / "eccbench.toml").write_text(f"{shared}\n{first}\n[[variants]]\n{lines}\n")
+    with pytest.raises(EccbenchError, match=cause):
+        declarations.read(path)

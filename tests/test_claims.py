@@ -4,7 +4,7 @@ from support import made_up_piece, store, store_intervals
 from eccbench import catalog, tally
 from eccbench.analysis.claims import Claim, Verdict, claims, papers
 from eccbench.analysis.data import Data
-from eccbench.analysis.quantities import Count, Crossover, Formula, Issue, Rate
+from eccbench.analysis.quantities import Count, Crossover, Formula, Issue, Mean, Rate
 from eccbench.analysis.runs import Source
 from eccbench.intervals import Interval
 from eccbench.microbench.patterns import KINDS
@@ -40,6 +40,7 @@ def test_every_claim_names_something_that_the_suite_measures():
     assert {
         f"fixed-base.sm2.{p.crossover}" for p in parts if isinstance(p, Crossover)
     } <= benchmarks
+    assert {p.mean for p in parts if isinstance(p, Mean)} <= benchmarks
     assert {p.count for p in parts if isinstance(p, Count)} <= benchmarks
     assert {name for p in parts if isinstance(p, Issue) for name in p.issue} <= {*KINDS}
     assert {p.formula for p in parts if isinstance(p, Formula)} <= {*tally.FORMULAS}

@@ -131,9 +131,9 @@ def test_ecdsa_and_ecdh_go_both_ways_with_openssl(run, curve):
 def test_sm2_goes_both_ways_with_openssl_and_with_a_short_r(run, tmp_path):
     (d, _, k), *_ = random_rows("sm2-sign", "sm2", 1)
     x, y = expected("fixed-base", "sm2", (d,))
-    # SEC 1's ECPrivateKey, with the identifier of the curve.
-    der = b"\x30\x31\x02\x01\x01\x04\x20" + d.to_bytes(32)
-    (tmp_path / "key").write_bytes(der + bytes.fromhex("a00a06082a811ccf5501822d"))
+    # As PKCS #8, since OpenSSL 3.0.13 does not read an SM2 key in SEC 1's form.
+    header = "3041020100 301306072a8648ce3d0201 06082a811ccf5501822d 042730250201010420"
+    (tmp_path / "key").write_bytes(bytes.fromhex(header) + d.to_bytes(32))
     e = (0x1234 - expected("fixed-base", "sm2", (k,))[0]) % SM2.n
     (tmp_path / "digest").write_bytes(e.to_bytes(32))
 
