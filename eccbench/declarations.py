@@ -70,9 +70,13 @@ class FieldVariant(_Strict):
 
 
 class Table(_Strict):
-    """Built once per curve, by one thread for each bit of the order."""
+    """Built once per curve, by one instance for each entry."""
 
     function: Identifier
+    # Types that follow the curve among the function's template arguments.
+    arguments: tuple[Identifier, ...] = ()
+    # By default, one for each bit of the order.
+    entries: Annotated[int, Field(ge=1, le=2**30)] | None = None
     entry_type: str
     elements_per_entry: Annotated[int, Field(ge=1)]
 
@@ -83,6 +87,7 @@ class Kernel(_Strict):
     function: Identifier
     # Types that follow the field or curve among the function's template arguments.
     arguments: tuple[Identifier, ...] = ()
+    derivation: str | None = None
     grid: Grid = "rows"
     scratch: tuple[Identifier, ...] = ()
     persist: Identifier | None = None
@@ -128,6 +133,8 @@ class _Curves(_Strict):
 
 def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
     """The header as an #include finds it: from the top of the project, or a plug-in's folder."""
+    if own.derivation is not None and not (folder / own.derivation).is_file():
+        raise EccbenchError(f"The derivation {folder / own.derivation} does not exist.")
     includes = [(folder / Path(name).expanduser()).resolve() for name in own.include_paths]
     for path in includes:
         if not path.is_dir():
@@ -137,6 +144,7 @@ def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
     return {
         "header": str(path.relative_to(ROOT)) if path.is_relative_to(ROOT) else own.header,
         "include_paths": tuple(map(str, [folder, *includes])),
+        "derivation": own.derivation and str(folder / own.derivation),
     }
 
 
@@ -148,10 +156,7 @@ def _require_known(keys: dict[str, Any], kind: type[BaseModel], *others: str) ->
 def _field_variant(keys: dict[str, Any], folder: Path) -> FieldVariant:
     _require_known(keys, FieldVariant, "variants", "curves")
     variant = FieldVariant.model_validate(keys)
-    if variant.derivation is not None and not (folder / variant.derivation).is_file():
-        raise EccbenchError(f"The derivation {folder / variant.derivation} does not exist.")
-    derivation = variant.derivation and str(folder / variant.derivation)
-    return variant.model_copy(update=_located(variant, folder) | {"derivation": derivation})
+    return variant.model_copy(update=_located(variant, folder))
 
 
 def _kernels(keys: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -80,10 +80,11 @@ class Plan:
     on_scalars: bool = False
     # Those of the kernel, beside its field's.
     include_paths: tuple[str, ...] = ()
+    derivation: str | None = None
 
     @property
     def derived(self) -> Derived:
-        return derived(self.field, self.curve)
+        return derived(self.field, self.curve, self.derivation)
 
     @property
     def lanes(self) -> int:
@@ -119,10 +120,13 @@ def make_plan(
     ]
     setup = []
     if declared := kernel.table:
-        entries, entry_bytes = CURVES[curve].n.bit_length(), declared.elements_per_entry * width
+        entries = declared.entries or CURVES[curve].n.bit_length()
+        entry_bytes = declared.elements_per_entry * width
         table = Buffer("table", "table", declared.entry_type, entry_bytes, entries)
         buffers.append(table)
-        setup.append(Launch("build_table", declared.function, entries, (), (table,)))
+        setup.append(
+            Launch("build_table", declared.function, entries, (), (table,), declared.arguments)
+        )
     name = kernel.function.rpartition(":")[2]
     arguments = (*kernel.arguments, *filter(None, [scheme]))
     launches = (Launch(name, kernel.function, kernel.grid, scalars, tuple(buffers), arguments),)
@@ -136,6 +140,7 @@ def make_plan(
         kernel.persist,
         on_scalars,
         kernel.include_paths,
+        kernel.derivation,
     )
 
 

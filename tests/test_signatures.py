@@ -26,14 +26,15 @@ PREHASHED = ec.ECDSA(utils.Prehashed(hashes.SHA256()))
 SM2 = CURVES["sm2"]
 
 
-@pytest.fixture(params=["gecc", "jacobian"])
+@pytest.fixture(params=["gecc", "jacobian", "tuned"])
 def run(request, backend_name):
     """Rows and answers are dictionaries, with integers for the hexadecimal strings."""
 
     def answers(operation, curve, rows):
         written = ({k: hex(v) if isinstance(v, int) else v for k, v in r.items()} for r in rows)
         source, sink = io.StringIO("\n".join(map(json.dumps, written))), io.StringIO()
-        errors = evaluate(catalog.find(operation, curve, request.param), backend_name, source, sink)
+        variant = request.param + "-vartime" * (request.param == "tuned" and "verify" in operation)
+        errors = evaluate(catalog.find(operation, curve, variant), backend_name, source, sink)
         got = [json.loads(line) for line in sink.getvalue().splitlines()]
         assert errors == sum("error" in answer for answer in got)
         return [{k: int(v, 16) if k in "rsz" else v for k, v in a.items()} for a in got]
@@ -95,7 +96,7 @@ def sm2_digest(key, identity, message):
     return int.from_bytes(hashlib.new("sm3", hashlib.new("sm3", known).digest() + message).digest())
 
 
-@pytest.mark.parametrize("run", ["gecc", "jacobian", "rapidec-style"], indirect=True)
+@pytest.mark.parametrize("run", ["gecc", "jacobian", "rapidec-style", "tuned"], indirect=True)
 def test_the_standards_sm2_signature(run, test_data):
     text = (test_data / "vectors/sm2/openhitls_sm2_sign.data").read_text()
     line = text.split("GBT.32918.5-2017, sign vector 1\n")[1].splitlines()[0]

@@ -1,11 +1,11 @@
-"""Runs the Python file in which a field variant derives constants of its own from the modulus."""
+"""Runs the Python file in which a variant derives constants of its own from a modulus or curve."""
 
 import runpy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from eccbench.curves import MODULI
+from eccbench.curves import CURVES, MODULI
 from eccbench.declarations import FieldVariant
 
 
@@ -24,13 +24,21 @@ class Derived:
 
 
 @cache
-def derived(variant: FieldVariant, curve: str) -> Derived:
-    if variant.derivation is None:
+def _run(path: str | None, *arguments: object) -> Derived:
+    if path is None:
         return Derived()
     try:
-        result = runpy.run_path(variant.derivation)["derive"](MODULI[curve], *variant.arguments)
+        result = runpy.run_path(path)["derive"](*arguments)
     except (Exception, SystemExit) as error:
-        return Derived(error=f"derive() in {variant.derivation} failed: {error!r}")
+        return Derived(error=f"derive() in {path} failed: {error!r}")
     if not isinstance(result, Derived):
-        return Derived(error=f"derive() in {variant.derivation} must return a Derived.")
+        return Derived(error=f"derive() in {path} must return a Derived.")
     return result
+
+
+def derived(variant: FieldVariant, curve: str, of_kernel: str | None = None) -> Derived:
+    """`of_kernel` is a second file, which gets the curve, or the modulus where there is none."""
+    own = _run(variant.derivation, MODULI[curve], *variant.arguments)
+    more = _run(of_kernel, CURVES.get(curve, MODULI[curve]))
+    macros, symbols = {**own.macros, **more.macros}, {**own.symbols, **more.symbols}
+    return Derived(macros, symbols, own.lanes, own.error or more.error)

@@ -1,0 +1,115 @@
+// k G from a table with every window's odd multiples: one addition for a window, and no doubling.
+#pragma once
+#include "ecops/tuned_constants.cuh"
+#include "ecops/tuned_digits.cuh"
+#include "ecops/tuned_inversions.cuh"
+#include "ecops/tuned_progression.cuh"
+
+namespace ecc::tuned {
+
+// The lanes of a warp load the whole window between them, and each takes its entry by shuffles.
+// So no address depends on the scalar. The table has 256 KiB.
+struct Shuffled {
+  static constexpr int WIDTH = 8;
+  static constexpr bool VARTIME = false;
+
+  template <class Curve>
+  static ECC_FN Affine<Curve> entry(const Affine<Curve>* window, u32 index) {
+    Affine<Curve> chosen{};
+#pragma unroll
+    for (u32 group = 0; group < (1 << (WIDTH - 1)) / 32; group++) {
+      auto held = window[32 * group + threadIdx.x % 32];
+#pragma unroll
+      for (int i = 0; i < Curve::Field::Modulus::LIMBS; i++) {
+        held.x.value[i] = __shfl_sync(FULL_WARP, held.x.value[i], index);
+        held.y.value[i] = __shfl_sync(FULL_WARP, held.y.value[i], index);
+      }
+      chosen = select(group == 0 || index / 32 == group, held, chosen);
+    }
+    return chosen;
+  }
+};
+
+// Each thread reads its own entry. At 16 bits the table has 32 MiB, most of which stays in L2.
+template <int WIDTH_>
+struct GatheredBy {
+  static constexpr int WIDTH = WIDTH_;
+  static constexpr bool VARTIME = true;
+
+  template <class Curve>
+  static ECC_FN Affine<Curve> entry(const Affine<Curve>* window, u32 index) {
+    return window[index];
+  }
+};
+using Gathered = GatheredBy<16>;
+
+// Entry j of window i is (2 j + 1) 2^(WIDTH i) G. It needs a thread for each entry at most.
+template <class Curve, class Lookup>
+ECC_FN void build_windows(Affine<Curve>* table) {
+  using Layout = Digits<Curve::ORDER_BITS, Lookup::WIDTH>;
+  constexpr u32 ENTRIES = Layout::ENTRIES, RUN = ENTRIES < 1024 ? ENTRIES : 1024, CHUNK = 16;
+  const u32 first = thread_index() * RUN;
+  if (thread_index() >= Layout::COUNT * (ENTRIES / RUN)) return;
+
+  const auto affine = [](const Jacobian<Curve>& p) {
+    return scaled(Affine<Curve>{p.x, p.y}, invert_safegcd(p.z));
+  };
+  auto power = Jacobian<Curve>::from_affine(Affine<Curve>::generator());
+#pragma unroll 1
+  for (u32 i = 0; i < first / ENTRIES * Lookup::WIDTH; i++) power = doubled(power);
+  const auto step = affine(doubled(power));
+
+  // Steps of 2^i times as much lead from the window's first entry to the thread's.
+  auto stride = Jacobian<Curve>::from_affine(step);
+#pragma unroll 1
+  for (u32 rest = first % ENTRIES; rest > 0; rest /= 2, stride = doubled(stride)) {
+    if (rest % 2) power = plus(power, affine(stride));
+  }
+#pragma unroll 1
+  for (auto* chunk = table + first; chunk < table + first + RUN; chunk += CHUNK) {
+    progression<CHUNK, true>({power.x, power.y}, scaled(step, power.z), power.z, chunk);
+    power = plus(Jacobian<Curve>::from_affine(chunk[CHUNK - 1]), step);
+  }
+}
+
+// All lanes of a warp call this together. tuned_digits.cuh shows that only the last addition can
+// be exceptional.
+template <class Curve, class Lookup, class Plain>
+ECC_FN Jacobian<Curve> generator_times(const Plain& k, const Affine<Curve>* table) {
+  auto digits = Digits<Curve::ORDER_BITS, Lookup::WIDTH>::modulo(k, GROUP_ORDER);
+  static_assert(digits.COUNT >= 2);
+  Digit digit;
+  const auto term = [&](int window) {
+    return negated_if(digit.negative, Lookup::entry(table + window * digits.ENTRIES, digit.index));
+  };
+  const auto next_term = [&](int window) { return digit = digits.next(), term(window); };
+
+  const auto top = next_term(digits.COUNT - 1);
+  auto total = Xyzz<Curve>::of_sum(top, next_term(digits.COUNT - 2));
+#pragma unroll 1
+  for (int window = digits.COUNT - 3; window >= 0; window--) total = total.plus(next_term(window));
+
+  const bool equal = came_of_equal_points(total.xy.x, total.zz);
+  const auto product = total.jacobian();
+  if constexpr (Lookup::VARTIME) {
+    if (!equal) return product;
+  }
+  return mended(product, term(0), equal, false);
+}
+
+template <class Curve, class Lookup, class Plain>
+ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, u32* z, u32* prefix,
+                       const Affine<Curve>* table) {
+  const Products<Curve> products{x, y, z, prefix};
+  // Lanes past the end of the batch still hold their share of each window. A whole block goes on,
+  // so that the compiler can see that no warp diverges.
+#pragma unroll 1
+  for (u32 first = blockIdx.x * blockDim.x; first < rows; first += thread_count()) {
+    const u32 row = first + threadIdx.x;
+    const auto product = generator_times<Curve, Lookup>(row < rows ? k[row] : Plain{}, table);
+    if (row < rows) products.store(row, product);
+  }
+  products.make_affine(rows);
+}
+
+}  // namespace ecc::tuned

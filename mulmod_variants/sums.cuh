@@ -1,0 +1,95 @@
+// Sums of several elements. Any field has them, and a Weak one reduces only once for all terms.
+#pragma once
+#include "mulmod_variants/weak.cuh"
+
+namespace ecc {
+
+template <class F, class... Rest>
+ECC_FN F sum(const F& first, const Rest&... rest) {
+  return (first + ... + rest);
+}
+
+// The first less all the others.
+template <class F, class... Rest>
+ECC_FN F difference(const F& first, const Rest&... rest) {
+  return (first - ... - rest);
+}
+
+template <class F>
+ECC_FN auto prime_of(const F&) {
+  return F::Modulus::constants().p;
+}
+
+template <class Modulus, class Reduction>
+ECC_FN auto prime_of(const Weak<Modulus, Reduction>&) {
+  return Modulus::known();
+}
+
+// For a field that keeps a whole residue in `value`.
+template <class F>
+ECC_FN F halved(const F& a) {
+  constexpr int N = F::Modulus::LIMBS;
+  auto even = prime_of(a);
+#pragma unroll
+  for (int i = 0; i < N; i++) even[i] &= -(a.value[0] & 1);
+  const u32 top = add(even, even, a.value);
+  shift_right(even, 1);
+  even[N - 1] |= top << 31;
+  return {even};
+}
+
+// count (R mod p), for a small count. Every limb of R mod p is a small number, with or without
+// sign.
+template <class Modulus>
+ECC_FN auto excesses(u32 count) {
+  const auto r = Modulus::known_r();
+  const u32 any = -count >> 31;
+  auto words = r;
+#pragma unroll
+  for (int i = 0; i < Modulus::LIMBS; i++) {
+    const u32 borrows = i > 0 ? r[i - 1] >> 31 : 0;
+    words[i] = (r[i] + borrows) * count - borrows * any;
+  }
+  return words;
+}
+
+// low + count R, or low - count R, brought below R by adding or subtracting count (R mod p).
+//
+// That could wrap once more. For SM2 and P-256, R mod p is just above or just below B = R / 2^32.
+// If the top limb of `low` is too near the end for `count` to be sure not to wrap, then count + 1
+// is sure to, which is just as right. For the other primes R mod p is below 2^33, so what is left
+// after wrapping takes it once more within three limbs.
+template <bool SUBTRACT, class Modulus, int N>
+ECC_FN Words<N> folded(Words<N> low, u32 count) {
+  const auto r = Modulus::known_r();
+  const bool near_b = r[N - 1] | r[N - 2];
+  const u32 above_b = r[N - 1];
+  if (near_b) count += (SUBTRACT ? low[N - 1] : ~low[N - 1]) < count + above_b;
+  const auto worth = excesses<Modulus>(count);
+  const u32 wrapped = SUBTRACT ? -sub(low, low, worth) : add(low, low, worth);
+  if (!near_b) {
+    const auto again = excess<Modulus>(wrapped);
+    SUBTRACT ? Chain<3>::sub(low.limb, low.limb, again.limb, 0)
+             : Chain<3>::add(low.limb, low.limb, again.limb);
+  }
+  return low;
+}
+
+template <class Modulus, class Reduction, class... Rest>
+ECC_FN Weak<Modulus, Reduction> sum(const Weak<Modulus, Reduction>& first, const Rest&... rest) {
+  auto low = first.value;
+  u32 count = 0;
+  ((count += add(low, low, rest.value)), ...);
+  return {folded<false, Modulus>(low, count)};
+}
+
+template <class Modulus, class Reduction, class... Rest>
+ECC_FN Weak<Modulus, Reduction> difference(const Weak<Modulus, Reduction>& first,
+                                           const Rest&... rest) {
+  auto low = first.value;
+  u32 top = 0;
+  ((top = Chain<Modulus::LIMBS>::sub(low.limb, low.limb, rest.value.limb, top)), ...);
+  return {folded<true, Modulus>(low, -top)};
+}
+
+}  // namespace ecc

@@ -1,0 +1,87 @@
+"""Where the tuned kernels' reasoning could fail: exceptional additions, and rare carries."""
+
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from eccbench import catalog, reference
+from eccbench.curves import CURVES, MODULI, Curve
+from eccbench.declarations import Kernel
+from eccbench.operations import expected
+from eccbench.plan import make_plan, plan_of
+from eccbench.program import Program
+
+NAMES = ["sm2", "p256", "secp256k1"]
+# Bits 4, 5 and 8 of n are set, so some scalar's last addition is of equal points at each width.
+TINY = {
+    -3: Curve(p=8589934891, a=-3, b=5, n=38903, generator=(7639693840, 4282538638)),
+    0: Curve(p=8589935479, a=0, b=6, n=37813, generator=(2457587464, 7507243042)),
+}
+
+
+@pytest.mark.parametrize(
+    ("operation", "variant", "a"),
+    [
+        ("fixed-base", "tuned", -3),
+        *itertools.product(["variable-base"], ["tuned", "tuned-vartime"], TINY),
+    ],
+)
+def test_every_scalar_of_a_tiny_group(backend, monkeypatch, operation, variant, a):
+    curve, name = TINY[a], f"tiny{a}"
+    # Two limbs are fewer than any real field has, and leave a generated parameter unused.
+    monkeypatch.delenv("ECCBENCH_WERROR", raising=False)
+    monkeypatch.setitem(CURVES, name, curve)
+    monkeypatch.setitem(MODULI, name, curve.p)
+    entry = catalog.find(operation, "sm2", variant)
+    plan = plan_of(replace(entry, curve=name, field=catalog.field_variant("sos", "sm2")))
+    multiples = itertools.accumulate(
+        [curve.generator] * (curve.n - 1),
+        lambda total, point: reference.add(curve, total, point),
+        initial=reference.INFINITY,
+    )
+    base = curve.generator * (operation == "variable-base")
+    assert Program(backend, plan).evaluate([(k, *base) for k in range(curve.n)]) == [*multiples]
+
+
+def hard_scalars(n, width):
+    """Those whose last addition may be of equal points, and each window's extreme digits."""
+    lowest = n % (2 << width) - (1 << width)
+    every = sum(1 << i for i in range(0, 256, width))
+    ones = (1 << width) - 1
+    patterns = [every * digit for digit in (1, ones, 1 << width - 1, ones >> 1)]
+    return [
+        sign * m % n
+        for m in (2 * lowest, *patterns, *(2 * p + 1 for p in patterns))
+        for sign in (1, -1)
+    ]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("operation", "variant", "width"),
+    [
+        *(("fixed-base", "tuned", 8), ("fixed-base", "tuned-vartime", 16)),
+        *(("variable-base", "tuned", 4), ("variable-base", "tuned-vartime", 5)),
+    ],
+)
+def test_scalars_that_are_hard_for_a_width(backend, name, operation, variant, width):
+    base = CURVES[name].generator * (operation == "variable-base")
+    rows = [(k, *base) for k in hard_scalars(CURVES[name].n, width)]
+    program = Program(backend, plan_of(catalog.find(operation, name, variant)))
+    assert program.evaluate(rows) == [expected(operation, name, row) for row in rows]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_sums_and_inverses_of_values_that_are_not_reduced(backend, name):
+    p, outputs = MODULI[name], ["two", "three", "less", "much_less", "half", "inverse"]
+    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": outputs}
+    kernel = Kernel(header="tests/sums_probe.cuh", function="probe")
+    plan = make_plan(name, catalog.field_variant("tuned", name), kernel, on_points=False, **columns)
+    places = [*(step * i for step in (1 << 224, 2**256 - p) for i in range(-3, 4)), 2**255, p // 3]
+    values = {(place + offset) % 2**256 for place in places for offset in (-2, -1, 0, 1)}
+    rows = [*itertools.product(sorted(values), repeat=2)]
+    for (a, b), (*sums, inverse) in zip(rows, Program(backend, plan).evaluate(rows), strict=True):
+        right = [a + b, a + 2 * b, a - b, a - 3 * b, a * pow(2, -1, p)]
+        assert [value % p for value in sums] == [value % p for value in right]
+        assert inverse == (a % p and pow(a, -1, p))
