@@ -89,14 +89,17 @@ def _draw_rates(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
 
 def _draw_gains(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
     """Of the halves of memory management, which lie too close together among the rates."""
-    rates = rows.set_index(["variant", "batch_per_sm"])["ops_per_s"].sort_index().to_dict()
+    rates: dict[Any, float] = (
+        rows.set_index(["variant", "batch_per_sm"])["ops_per_s"].sort_index().to_dict()
+    )
     for variant in ("gecc-layout", "gecc-window", "gecc"):
         gains = {
             batch: 100 * (rate / rates[_FUSED, batch] - 1)
             for (name, batch), rate in rates.items()
             if name == variant and (_FUSED, batch) in rates
         }
-        axes.plot([*gains], [*gains.values()], **{"color": colour} | _LOOKS[variant])
+        (line,) = axes.plot([*gains], [*gains.values()], color=colour)
+        line.set(**_LOOKS[variant])
     axes.grid(axis="y")
 
 

@@ -55,12 +55,14 @@ def jacobian_additions(rates: pd.DataFrame) -> Interval | None:
 
 
 def crossover(rates: pd.DataFrame, variant: str) -> Interval | None:
-    """For one run's rates. None unless it has batches on both sides."""
-    affine, levels = series(rates, variant), jacobian_additions(rates)
-    if not levels:
+    """For one run's rates. None unless it has batches of one launch shape on both sides."""
+    if not (levels := jacobian_additions(rates)):
         return None
-    low, median, high = (
-        _crossing(affine[POINTS], affine[f"ops_per_s{end}"], level)
-        for level, (_, end) in zip(levels, _ENDS, strict=True)
-    )
-    return Interval(low, median, high) if low and median and high else None
+    for _, affine in series(rates, variant).groupby("shape"):
+        low, median, high = (
+            _crossing(affine[POINTS], affine[f"ops_per_s{end}"], level)
+            for level, (_, end) in zip(levels, _ENDS, strict=True)
+        )
+        if low and median and high:
+            return Interval(low, median, high)
+    return None

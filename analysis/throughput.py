@@ -42,6 +42,7 @@ def _draw_others(axes: Axes, data: Data, operation: str, curve: str) -> None:
             textcoords="offset points",
             ha="right",
             fontsize=6,
+            bbox={"facecolor": "white", "linewidth": 0, "pad": 0},
         )
 
 

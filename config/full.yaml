@@ -8,7 +8,7 @@ include:
   - sqrmod.sm2.dpf
   - sqrmod.sm2.cgbn-style-1
   - sqrmod.sm2.ci-1thread
-  - "*mod.*.tuned"
+  - "*.*.tuned*"
   - "*mod.p192.sos"
   - "*mod.p224.sos"
   - "*mod.p384.sos"

@@ -6,7 +6,9 @@ include:
   - "*-base.sm2.gecc*"
   - "*-base.sm2.jacobian"
   - "*-base.sm2.rapidec-style"
-  - sm2-*.sm2.*
+  - sm2-*.sm2.gecc
+  - sm2-*.sm2.jacobian*
+  - sm2-*.sm2.rapidec-style
 experiments: [intervals, latencies, pairs, banks, fetch]
 cpu_baselines: [openssl, libsecp256k1]
 batches_per_sm: [2048, 4096, 8192, 16384, 32768, 65536]

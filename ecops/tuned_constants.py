@@ -1,7 +1,6 @@
 """The constants of tuned_constants.cuh."""
 
 import itertools
-import math
 
 from eccbench import reference
 from eccbench.build.derivation import Derived
