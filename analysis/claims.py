@@ -45,7 +45,7 @@ class Claim(Model):
     ours: Quantity | None = None
     # The baseline, which makes it a ratio.
     over: Quantity | None = None
-    # By architecture: why it comes out otherwise there. Shown unless the claim holds.
+    # By architecture, or for "any": why it comes out otherwise there. Shown unless the claim holds.
     why: dict[str, str] = Field(default_factory=dict)
     # Instead of `ours`: what the suite lacks to measure it.
     lacks: str = ""
@@ -97,7 +97,7 @@ def _outcome(claim: Claim, run: Run) -> list[object]:
         return [run.name, None, None, None, Verdict.UNMEASURED, "This run has no record of it."]
     ours = values[0].interval.over(values[1].interval) if claim.over else values[0].interval
     verdict = claim.verdict(ours)
-    why = claim.why.get(run.target, "") * (verdict is not Verdict.HOLDS)
+    why = claim.why.get(run.target or "any", "") * (verdict is not Verdict.HOLDS)
     if claim.rule in ("gain", "order") and ours.low <= 1 + _LEAST_GAIN < ours.high:
         why = f"Its interval reaches both sides of {1 + _LEAST_GAIN}. {why}".strip()
     remarks = "; ".join(dict.fromkeys(value.notes for value in values if value.notes))

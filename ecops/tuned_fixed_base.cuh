@@ -76,18 +76,19 @@ ECC_FN void build_windows(Affine<Curve>* table) {
 // be exceptional.
 template <class Curve, class Lookup, class Plain>
 ECC_FN Jacobian<Curve> generator_times(const Plain& k, const Affine<Curve>* table) {
-  auto digits = Digits<Curve::ORDER_BITS, Lookup::WIDTH>::modulo(k, GROUP_ORDER);
-  static_assert(digits.COUNT >= 2);
-  Digit digit;
+  using Layout = Digits<Curve::ORDER_BITS, Lookup::WIDTH>;
+  static_assert(Layout::COUNT >= 2);
+  auto digits = Layout::modulo(k, GROUP_ORDER);
+  Digit digit{};
   const auto term = [&](int window) {
-    return negated_if(digit.negative, Lookup::entry(table + window * digits.ENTRIES, digit.index));
+    return negated_if(digit.negative, Lookup::entry(table + window * Layout::ENTRIES, digit.index));
   };
   const auto next_term = [&](int window) { return digit = digits.next(), term(window); };
 
-  const auto top = next_term(digits.COUNT - 1);
-  auto total = Xyzz<Curve>::of_sum(top, next_term(digits.COUNT - 2));
+  const auto top = next_term(Layout::COUNT - 1);
+  auto total = Xyzz<Curve>::of_sum(top, next_term(Layout::COUNT - 2));
 #pragma unroll 1
-  for (int window = digits.COUNT - 3; window >= 0; window--) total = total.plus(next_term(window));
+  for (int window = Layout::COUNT - 3; window >= 0; window--) total = total.plus(next_term(window));
 
   const bool equal = came_of_equal_points(total.xy.x, total.zz);
   const auto product = total.jacobian();
