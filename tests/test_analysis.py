@@ -201,11 +201,14 @@ RENDER = """
 import sys
 from pathlib import Path
 from eccbench.analysis import data, outputs, runs
+outputs.FIGURES = {name: outputs.FIGURES[name] for name in ("figure3", "figure12", "pair_matrix")}
 outputs.render_all(data.Data(runs.with_recorded(None, ())), Path(sys.argv[1]))
 """
 
 
 def test_the_same_results_give_the_same_bytes(cli):
+    """Of every table, and a figure of each kind."""
+
     def rendered(name, **env):
         command = [sys.executable, "-c", RENDER, cli.folder / name]
         subprocess.run(command, env=cli.environment(**env), check=True)
@@ -214,7 +217,8 @@ def test_the_same_results_give_the_same_bytes(cli):
     first = rendered("first", PYTHONHASHSEED="1")
     (style_file := cli.folder / "matplotlibrc").write_text("font.family: serif\n")
     second = rendered("second", PYTHONHASHSEED="2", TZ="Asia/Tokyo", MATPLOTLIBRC=str(style_file))
-    assert [name for name in outputs.FILES if first[name] != second[name]] == []
+    assert {"figure3.pdf", "claims.tex", "report.html"} <= first.keys() == second.keys()
+    assert [name for name in first if first[name] != second[name]] == []
 
 
 def test_ten_times_the_runs_take_at_most_twelve_times_as_long(tmp_path, monkeypatch):

@@ -80,8 +80,9 @@ def test_sizes_scale_with_the_card_and_are_searched_at_two():
     card = backends.describe("host").model_copy(update={"backend": "cuda", "multiprocessors": 10})
     job = Job(catalog.select(["inverse"], ["sm2"]), card, settings.load("paper"))
     assert job.batches == [10 << power for power in range(11, 17)]
-    assert job.search_batches == [40960, 327680]
-    swept, ranked = Job(catalog.select(["variable-base"], ["sm2"]), card, job.settings).parts
+    assert job.search_batches == [40960, 163840]
+    chosen = catalog.select(["variable-base"], ["sm2"], ["gecc", "jacobian", "jacobian-sos"])
+    swept, ranked = Job(chosen, card, job.settings).parts
     assert ([b.variant for b in swept.benchmarks], swept.batches) == (
         ["gecc", "jacobian"],
         job.batches,

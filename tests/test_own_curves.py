@@ -159,9 +159,9 @@ def test_the_test_for_primes():
 
 def test_a_whole_operation_is_compared_with_ours():
     chosen = settings.resolve({"include": ["mulmod.sm2.sos"]}, plugins=[WINDOW]).benchmarks()
-    assert [b.name for b in chosen[1:]] == [
-        f"variable-base.sm2.{name}" for name in ("gecc", "jacobian", "window")
-    ]
+    ours = [b.name for b in catalog.select(["variable-base"], ["sm2"]) if not b.ranks_fields]
+    assert [b.name for b in chosen[1:]] == [*ours, "variable-base.sm2.window"]
+    assert {"variable-base.sm2.gecc", "variable-base.sm2.jacobian"} <= {*ours}
 
 
 def test_a_wrong_operation_fails_alone(cli, backend_name):

@@ -101,7 +101,7 @@ def test_a_wrong_output_under_the_profiler_fails_that_variant_alone(brief):
     brief.edit(
         "ecops/gecc.cuh", last, f'if (getenv("PROFILED")) {{ invert(value); return; }}{last}'
     )
-    config = brief.config(operations=["inverse"], backend="host")
+    config = brief.config(operations=["inverse"], variants=["gecc", "jacobian"], backend="host")
     done = brief("reproduce", "--config", config, env=env, status=1)
     assert "No rate was recorded for inverse.sm2.gecc." in done.stdout + done.stderr
     rows = {row["variant"]: row for row in brief.json("show", "runs")}
