@@ -44,6 +44,7 @@ def notes(rows: pd.DataFrame) -> str:
     causes = sorted({cause for text in rows["throttled_by"] for cause in text.split(", ") if cause})
     found = [f"throttled ({', '.join(causes)})"] if causes else []
     found += ["no persisting L2 on this card"] * bool(rows["l2_window_bytes"].eq(0).any())
+    found += ["not rewritten"] * bool(rows["carries_fused"].eq(False).any())
     return "; ".join(found + ["outdated"] * bool(rows["outdated"].any()))
 
 

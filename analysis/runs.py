@@ -30,7 +30,7 @@ _RATES = (
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
-    *("target", "general", "ranks_fields", "code", "operations_per_row"),
+    *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused"),
 )
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
@@ -142,6 +142,7 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "throttled_by": ", ".join(result.throttled_by),
         "code": result.code,
         "operations_per_row": result.operations_per_row,
+        "carries_fused": result.carries_fused,
         "field": result.field,
         "lanes": result.lanes,
         "general": result.general,

@@ -57,6 +57,8 @@ class FieldVariant(_Strict):
     operations: tuple[str, ...] = ("mulmod", "sqrmod")
     constant_time: bool = False
     fully_reduced: bool = False
+    # Its cubins hold the placeholders of three_input_sum.cuh, if ECC_FUSE_CARRIES is 1.
+    fuse_carries: bool = False
 
     @model_validator(mode="after")
     def _lanes_fit_a_warp(self) -> Self:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from eccbench.backends.base import Backend, Memory
+from eccbench.backends.base import Backend, Memory, Stages
 from eccbench.build.compile import build
 from eccbench.build.constants import constants
 from eccbench.build.unit import Unit
@@ -40,6 +40,15 @@ class Batch:
 
     def of(self, *roles: Role) -> list[Memory]:
         return [self.memory[buffer.name] for buffer in self.plan.buffers(*roles)]
+
+    def part(self, rows: slice) -> "Batch":
+        """On the same memory. Parts share the end of the scratch, so their launches take turns."""
+        count, memory = rows.stop - rows.start, dict(self.memory)
+        for buffer in self.plan.buffers("input", "output", "scratch"):
+            whole, size = memory[buffer.name], buffer.size(count)
+            offset = whole.size - size if buffer.role == "scratch" else buffer.size(rows.start)
+            memory[buffer.name] = Memory(whole.address + offset, size)
+        return Batch(self.backend, self.plan, count, memory)
 
     def poison(self, byte: int = POISON) -> None:
         """Leaves nothing of an earlier launch that could pass for this one's work."""
@@ -89,6 +98,27 @@ class Program:
             multiprocessors = self.backend.device.multiprocessors
             blocks = launch.blocks(batch.rows, self.shape, self.plan.lanes, multiprocessors)
             self._module.launch(launch.kernel, blocks, self.shape.threads, arguments)
+
+    def round_trip(
+        self,
+        batch: Batch,
+        inputs: Sequence[Column],
+        outputs: Sequence[Column],
+        parts: int = 1,
+        **scalars: int,
+    ) -> None:
+        """From host memory to host memory, in so many parts at most, whose copies overlap launches.
+
+        A part is a whole number of rows for each thread that the card holds at once.
+        """
+        wave = self.backend.device.multiprocessors * self.shape.blocks * self.shape.threads
+        size, stages = wave * -(-batch.rows // (wave * parts)), []
+        for start in range(0, batch.rows, size):
+            part = batch.part(rows := slice(start, min(start + size, batch.rows)))
+            upload = partial(part.upload, [column[rows] for column in inputs])
+            download = partial(part.download, [column[rows] for column in outputs])
+            stages.append(Stages(upload, partial(self.enqueue, part, **scalars), download))
+        self.backend.pipeline(stages)
 
     def run(self, batch: Batch, **scalars: int) -> list[Column]:
         """Everything once, untimed. Returns the outputs."""

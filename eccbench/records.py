@@ -98,6 +98,10 @@ class Result(Model):
     code: Code | None
     # What the whole card used for one launch. None where that was not measured.
     joules: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    # The batch was cut into so many parts at most, whose copies overlapped the launches.
+    end_to_end_parts: Annotated[int, Field(ge=1)] = 1
+    # Of a variant that asks for the rewriter: False if it fell back.
+    carries_fused: bool | None = None
 
 
 class _Entry(Model):

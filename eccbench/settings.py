@@ -25,8 +25,9 @@ from eccbench.lab_records import Experiment
 from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
 
-# Each names only the keys that it changes in the one before it.
-PRESETS = ("quick", "paper", "full")
+# Each names only the keys that it changes in its base.
+_BASES = {"quick": None, "paper": "quick", "full": "paper", "tuned": "quick"}
+PRESETS = tuple(_BASES)
 # The field that a plug-in's is compared with. It takes every modulus.
 _RIVAL = "sos"
 
@@ -166,8 +167,8 @@ def _read(path: Path) -> dict[str, object]:
 def _preset(name: object) -> dict[str, object]:
     if name not in PRESETS:
         raise unknown("preset", str(name), PRESETS)
-    layers = (_read(ROOT / "config" / f"{own}.yaml") for own in PRESETS[: PRESETS.index(name) + 1])
-    return {key: value for layer in layers for key, value in layer.items()}
+    base = _BASES[str(name)]
+    return (_preset(base) if base else {}) | _read(ROOT / "config" / f"{name}.yaml")
 
 
 def resolve(

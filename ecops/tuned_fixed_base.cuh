@@ -24,7 +24,7 @@ struct Shuffled {
         held.x.value[i] = __shfl_sync(FULL_WARP, held.x.value[i], index);
         held.y.value[i] = __shfl_sync(FULL_WARP, held.y.value[i], index);
       }
-      chosen = select(group == 0 || index / 32 == group, held, chosen);
+      take_if_equal(group, index / 32, held, chosen);
     }
     return chosen;
   }
@@ -102,15 +102,9 @@ template <class Curve, class Lookup, class Plain>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, u32* z, u32* prefix,
                        const Affine<Curve>* table) {
   const Products<Curve> products{x, y, z, prefix};
-  // Lanes past the end of the batch still hold their share of each window. A whole block goes on,
-  // so that the compiler can see that no warp diverges.
-#pragma unroll 1
-  for (u32 first = blockIdx.x * blockDim.x; first < rows; first += thread_count()) {
-    const u32 row = first + threadIdx.x;
-    const auto product = generator_times<Curve, Lookup>(row < rows ? k[row] : Plain{}, table);
-    if (row < rows) products.store(row, product);
-  }
-  products.make_affine(rows);
+  products.compute(rows, [&](u32 row, bool exists) {
+    return generator_times<Curve, Lookup>(exists ? k[row] : Plain{}, table);
+  });
 }
 
 }  // namespace ecc::tuned

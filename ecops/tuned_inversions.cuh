@@ -45,12 +45,17 @@ struct Products {
   typename F::Plain *x, *y;
   Columns<F> z, prefix;
 
-  ECC_FN void store(u32 row, const Jacobian<Curve>& p) const {
-    x[row] = p.x.value, y[row] = p.y.value;
-    z.store(row, p.z);
-  }
-
-  ECC_FN void make_affine(u32 rows) const {
+  // All threads of a block call product_of(row) together, so it may have shuffles and barriers.
+  template <class Product>
+  ECC_FN void compute(u32 rows, Product product_of) const {
+#pragma unroll 1
+    for (u32 first = blockIdx.x * blockDim.x; first < rows; first += thread_count()) {
+      const u32 row = first + threadIdx.x;
+      const Jacobian<Curve> p = product_of(row, row < rows);
+      if (row >= rows) continue;
+      x[row] = p.x.value, y[row] = p.y.value;
+      z.store(row, p.z);
+    }
     invert_own_rows<F>(
         rows, prefix, [&](u32 row) { return z.load(row); },
         [&](u32 row, const F& inverse) {

@@ -6,6 +6,24 @@
 
 namespace ecc::tuned {
 
+// The same value, of which the compiler knows nothing.
+ECC_FN u32 hidden(u32 value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// `chosen` starts as zeros, and i and index are below 2^31. With a select in place of the mask,
+// nvcc would load the chosen entry alone.
+template <class Curve>
+ECC_FN void take_if_equal(u32 i, u32 index, const Affine<Curve> entry, Affine<Curve>& chosen) {
+  const u32 mask = int(hidden((i ^ index) - 1)) >> 31;
+#pragma unroll
+  for (int j = 0; j < Curve::Field::Modulus::LIMBS; j++) {
+    chosen.x.value[j] |= entry.x.value[j] & mask;
+    chosen.y.value[j] |= entry.y.value[j] & mask;
+  }
+}
+
 template <class Curve>
 ECC_FN Affine<Curve> negated_if(bool negative, const Affine<Curve>& p) {
   return {p.x, select(negative, difference(Curve::Field::zero(), p.y), p.y)};
@@ -32,7 +50,7 @@ ECC_FN Jacobian<Curve> doubled(const Jacobian<Curve>& p) {
   }
   const F slope = sum(third, halved(third)), z = p.y * p.z, yy = p.y.square(), t = p.x * yy;
   const F x = difference(slope.square(), t, t);
-  return {x, difference(slope * difference(t, x), yy.square()), z};
+  return {x, product_less_square(slope, difference(t, x), yy), z};
 }
 
 // The sum of two points that share a z. Its own z is that times `run`. 4 M + 2 S.
@@ -52,7 +70,7 @@ struct Chord {
     run_cubed = run_squared * run;
     first = {p.x * run_squared, p.y * run_cubed};
     total.x = difference(rise.square(), run_cubed, first.x, first.x);
-    total.y = difference(rise * difference(first.x, total.x), first.y);
+    total.y = product_less_product(rise, difference(first.x, total.x), p.y, run_cubed);
   }
 };
 

@@ -14,9 +14,11 @@ struct Scanned {
 
   template <class Curve>
   static ECC_FN Affine<Curve> entry(const Affine<Curve>* table, u32 index) {
-    Affine<Curve> chosen = table[0];
+    // Or the compiler would keep the table in registers, and spill it a word at a time.
+    table += hidden(0);
+    Affine<Curve> chosen{};
 #pragma unroll
-    for (u32 i = 1; i < 1 << (WIDTH - 1); i++) chosen = select(i == index, table[i], chosen);
+    for (u32 i = 0; i < 1 << (WIDTH - 1); i++) take_if_equal(i, index, table[i], chosen);
     return chosen;
   }
 };
@@ -31,8 +33,8 @@ struct Indexed {
   }
 };
 
-// tuned_digits.cuh and tuned_glv.cuh show that only the lowest window's additions can be
-// exceptional.
+// All threads of a block call this together. tuned_digits.cuh and tuned_glv.cuh show that only the
+// lowest window's additions can be exceptional.
 template <class Curve, class Lookup, class Plain>
 ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base) {
   using F = typename Curve::Field;
@@ -76,6 +78,8 @@ ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base) {
 #pragma unroll 1
   for (int turn = 1; turn < PARTS * Part::COUNT; turn++) {
     if (turn % PARTS == 0) {
+      // Warps that drift apart fetch different code, and the loop is larger than their cache.
+      __syncthreads();
 #pragma unroll 1
       for (int i = 0; i < Lookup::WIDTH; i++) total = doubled(total);
     }
@@ -98,11 +102,10 @@ template <class Curve, class Lookup, class Plain>
 ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
                           Plain* y, u32* z, u32* prefix) {
   const Products<Curve> products{x, y, z, prefix};
-  for_own_rows(rows, [&](u32 row) {
-    const auto base = Affine<Curve>::from_plain(x1[row], y1[row]);
-    products.store(row, point_times<Curve, Lookup>(k[row], base));
+  products.compute(rows, [&](u32 row, bool exists) {
+    const auto own = [&](const Plain* column) { return exists ? column[row] : Plain{}; };
+    return point_times<Curve, Lookup>(own(k), Affine<Curve>::from_plain(own(x1), own(y1)));
   });
-  products.make_affine(rows);
 }
 
 }  // namespace ecc::tuned

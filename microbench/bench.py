@@ -4,9 +4,9 @@ import multiprocessing
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,8 @@ SCHEDULERS, MOST_WARPS = 4, 8
 
 # In the timed pass of one warp. The clock's own cost is then below 1%.
 _INSTRUCTIONS, _FEWEST_TRIPS = 3840, 2
+# A job that is timing launches meanwhile must not wait for a core.
+_NICENESS = 19
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Image(NamedTuple):
     cubin: Path
     initial: Column
     expected: Column
+
+
+# By the identity of the trial, which is kept so that no other can get it.
+_Made = dict[int, tuple[Trial, Future[Image]]]
 
 
 def prepare(trial: Trial, cubin: Path, target: str, seed: int, by_compiler: bool = False) -> Image:
@@ -107,6 +113,7 @@ class Bench:
     folder: Path
     pool: ProcessPoolExecutor
     timings: list[Timing]
+    made: _Made = field(default_factory=dict)
 
     @property
     def target(self) -> str:
@@ -125,14 +132,8 @@ class Bench:
         return initial, final, laps
 
     def images(self, trials: Sequence[Trial]) -> list[Image | UnbuildableError]:
-        own = partial(prepare, target=self.target, seed=self.seed, by_compiler=self.by_compiler)
-        cubins = (self.folder / f"{index}.cubin" for index in range(len(trials)))
-        futures = [self.pool.submit(own, *pair) for pair in zip(trials, cubins, strict=True)]
-        errors = (future.exception() for future in futures)
-        return [
-            error if isinstance(error, UnbuildableError) else future.result()
-            for future, error in zip(futures, errors, strict=True)
-        ]
+        tools = self.target, self.seed, self.by_compiler, self.folder, self.pool, self.made
+        return Workshop(*tools).images(trials)
 
     def launch(self, trial: Trial, image: Image, warps: int) -> Outcome:
         (initial, final, laps), blocks = self._buffers, self.backend.device.multiprocessors
@@ -169,13 +170,45 @@ class Bench:
             ]
 
 
+@dataclass
+class Workshop:
+    """Prepares images on every core, each trial's once. It needs no GPU."""
+
+    target: str
+    seed: int
+    by_compiler: bool
+    folder: Path
+    pool: ProcessPoolExecutor
+    made: _Made
+
+    def images(self, trials: Sequence[Trial]) -> list[Image | UnbuildableError]:
+        own = partial(prepare, target=self.target, seed=self.seed, by_compiler=self.by_compiler)
+        for trial in (trial for trial in trials if id(trial) not in self.made):
+            cubin = self.folder / f"{len(self.made)}.cubin"
+            self.made[id(trial)] = trial, self.pool.submit(own, trial, cubin)
+        futures = (self.made[id(trial)][1] for trial in trials)
+        return [
+            error if isinstance(error := future.exception(), UnbuildableError) else future.result()
+            for future in futures
+        ]
+
+    def bench(self, backend: Backend) -> Bench:
+        return Bench(backend, self.seed, self.by_compiler, self.folder, self.pool, [], self.made)
+
+
 @contextmanager
-def opened(backend: Backend, seed: int, *, by_compiler: bool = False) -> Iterator[Bench]:
+def workshop(target: str, seed: int, by_compiler: bool) -> Iterator[Workshop]:
     # The workers then share one import of the package.
     server = multiprocessing.get_context("forkserver")
     server.set_forkserver_preload([__name__])
     with (
         tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(len(os.sched_getaffinity(0)), server) as pool,
+        ProcessPoolExecutor(len(os.sched_getaffinity(0)), server, os.nice, (_NICENESS,)) as pool,
     ):
-        yield Bench(backend, seed, by_compiler, Path(folder), pool, [])
+        yield Workshop(target, seed, by_compiler, Path(folder), pool, {})
+
+
+@contextmanager
+def opened(backend: Backend, seed: int, *, by_compiler: bool = False) -> Iterator[Bench]:
+    with workshop(backend.device.target, seed, by_compiler) as own:
+        yield own.bench(backend)

@@ -1,12 +1,13 @@
 """Runs experiments on the GPU, and writes a record for each."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from statistics import median_low
 
 from eccbench import lab_records, records
-from eccbench.backends import open_backend
+from eccbench.backends import exclusive, open_backend
 from eccbench.build.unit import code_of, digest
 from eccbench.errors import EccbenchError
 from eccbench.lab_records import LATENCY, Cycles, Experiment, LabRecord, Point
@@ -42,6 +43,11 @@ def _latencies(table: Bench, writer: Writer, probes: list[Trial]) -> list[Point]
     return found + table.run([writer.dependent(*pair) for pair in stalls.items()])
 
 
+@cache
+def _trials(experiment: Experiment, target: str, by_compiler: bool) -> list[Trial]:
+    return [*TRIALS[experiment](Writer(target, by_compiler))]
+
+
 def _points(table: Bench, experiment: Experiment) -> list[Point]:
     writer = Writer(table.target, table.by_compiler)
     if table.by_compiler and experiment in NEED_REWRITER:
@@ -49,7 +55,7 @@ def _points(table: Bench, experiment: Experiment) -> list[Point]:
     if experiment == "l2":
         with table.alone():
             return [*l2.l2(table)]
-    trials = [*TRIALS[experiment](writer)]
+    trials = _trials(experiment, table.target, table.by_compiler)
     return _latencies(table, writer, trials) if experiment == "latencies" else table.run(trials)
 
 
@@ -65,7 +71,7 @@ def fingerprint(experiment: Experiment, target: str, by_compiler: bool) -> str:
     chains = [
         writer.dependent(name, s) for name in KINDS for s in (None, 1) if experiment == "latencies"
     ]
-    for trial in (*TRIALS[experiment](writer), *chains):
+    for trial in (*_trials(experiment, target, by_compiler), *chains):
         words = [statement.word for statement in dict.fromkeys(trial.body[: patterns.SLOTS // 4])]
         parts.append(str([trial.labels, [*trial.warps], len(trial.body), trial.trips, words]))
     return digest(parts)
@@ -104,6 +110,14 @@ def is_recorded(experiment: Experiment, device: Device, settings: Settings) -> b
     return record.fingerprint == code and record.provenance.same_method(now)
 
 
+def _stored(table: Bench, experiment: Experiment, settings: Settings) -> tuple[Path, LabRecord]:
+    path = lab_records.path_of(Path(settings.results), table.backend.device, experiment)
+    # A folder that cannot be written should not cost a measurement.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lab_records.write(path, record := _record(table, experiment))
+    return path, record
+
+
 def run(
     experiments: Iterable[Experiment], settings: Settings, *, by_compiler: bool = False
 ) -> Iterator[tuple[Path, LabRecord]]:
@@ -111,9 +125,20 @@ def run(
     backend = open_backend("cuda")
     by_compiler |= needs_compiler(backend.device.target)
     with bench.opened(backend, settings.seed, by_compiler=by_compiler) as table:
-        for experiment in experiments:
-            path = lab_records.path_of(Path(settings.results), backend.device, experiment)
-            # A folder that cannot be written should not cost a measurement.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lab_records.write(path, record := _record(table, experiment))
-            yield path, record
+        yield from (_stored(table, experiment, settings) for experiment in experiments)
+
+
+def run_on(
+    model: Device, card: AbstractContextManager[None], experiment: Experiment, settings: Settings
+) -> tuple[Path, LabRecord]:
+    """Takes a card of that model only once the sequences are built, which is most of the time."""
+    by_compiler = needs_compiler(model.target)
+    with bench.workshop(model.target, settings.seed, by_compiler) as shop:
+        if experiment in TRIALS and not (by_compiler and experiment in NEED_REWRITER):
+            # An error comes up again below, and is recorded there.
+            with suppress(EccbenchError):
+                shop.images(_trials(experiment, model.target, by_compiler))
+        with card:
+            with exclusive("cuda"):
+                backend = open_backend("cuda")
+            return _stored(shop.bench(backend), experiment, settings)

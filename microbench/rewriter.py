@@ -10,7 +10,7 @@ from pathlib import Path
 from eccbench.build import toolkit
 from eccbench.build.compile import build_alone
 from eccbench.errors import EccbenchError
-from eccbench.microbench import assembler, isa, sass, sources
+from eccbench.microbench import assembler, cubins, isa, sass, sources
 from eccbench.microbench.instructions import WORD_BYTES, Instruction, parse
 from eccbench.microbench.isa import Control, Statement
 
@@ -48,14 +48,6 @@ def require_rewritable(target: str) -> None:
             f"Sequences can be written for sm_{isa.REWRITABLE[0]} to sm_{isa.REWRITABLE[-1]}, and "
             f"not for {target}. `eccbench lab` measures other cards with compiler-built ones."
         )
-
-
-def _bytes(words: Sequence[int]) -> bytes:
-    return b"".join(word.to_bytes(WORD_BYTES, "little") for word in words)
-
-
-def _patched(image: bytes, at: int, words: Sequence[int]) -> bytes:
-    return image[:at] + _bytes(words) + image[at + WORD_BYTES * len(words) :]
 
 
 def _require_room(own: Sequence[Instruction], body: Sequence[Instruction], registers: int) -> None:
@@ -111,8 +103,8 @@ def _skeleton(target: str, slots: int) -> _Skeleton:
         words[place.address] = assembler.statement(f"{_SETTLE} {text}", target).word
 
     image = cubin.read_bytes()
-    kernel_at = image.index(_bytes([i.word for i in code]))
-    image = _patched(image, kernel_at, [words.get(i.address, i.word) for i in code])
+    kernel_at = cubins.position(image, code)
+    image = cubins.patched(image, kernel_at, [words.get(i.address, i.word) for i in code])
     return _Skeleton(image, kernel_at, places[_Placeholder.BODY][0].address)
 
 
@@ -145,5 +137,5 @@ def write(cubin: Path, body: Sequence[Statement], target: str) -> list[Instructi
         raise isa.UnbuildableError(f"{target} has no {opcode}")
     skeleton = _skeleton(target, len(body))
     at = skeleton.kernel_at + skeleton.body_at
-    cubin.write_bytes(_patched(skeleton.image, at, [statement.word for statement in body]))
+    cubin.write_bytes(cubins.patched(skeleton.image, at, [statement.word for statement in body]))
     return require_same(cubin, body, target)

@@ -75,21 +75,73 @@ ECC_FN Words<N> folded(Words<N> low, u32 count) {
   return low;
 }
 
+// Adds each term to low + top 2^(32 N), with its sign, and returns the new top. A reduction may
+// bring a specialisation that does it faster.
+template <class Reduction>
+struct Adder {
+  template <int... SIGNS, int N, class... Rest>
+  static ECC_FN u32 onto([[maybe_unused]] Words<N>& low, u32 top, const Rest&... rest) {
+    ((top = SIGNS > 0 ? top + add(low, low, rest)
+                      : Chain<N>::sub(low.limb, low.limb, rest.limb, top)),
+     ...);
+    return top;
+  }
+};
+
+// The same sign for each term of a pack.
+template <int SIGN, class>
+constexpr int EACH = SIGN;
+
 template <class Modulus, class Reduction, class... Rest>
 ECC_FN Weak<Modulus, Reduction> sum(const Weak<Modulus, Reduction>& first, const Rest&... rest) {
   auto low = first.value;
-  u32 count = 0;
-  ((count += add(low, low, rest.value)), ...);
-  return {folded<false, Modulus>(low, count)};
+  const u32 top = Adder<Reduction>::template onto<EACH<1, Rest>...>(low, 0, rest.value...);
+  return {folded<false, Modulus>(low, top)};
 }
 
 template <class Modulus, class Reduction, class... Rest>
 ECC_FN Weak<Modulus, Reduction> difference(const Weak<Modulus, Reduction>& first,
                                            const Rest&... rest) {
   auto low = first.value;
-  u32 top = 0;
-  ((top = Chain<Modulus::LIMBS>::sub(low.limb, low.limb, rest.value.limb, top)), ...);
+  const u32 top = Adder<Reduction>::template onto<EACH<-1, Rest>...>(low, 0, rest.value...);
   return {folded<true, Modulus>(low, -top)};
+}
+
+// a b - c d, and a b - c^2.
+template <class F>
+ECC_FN F product_less_product(const F& a, const F& b, const F& c, const F& d) {
+  return a * b - c * d;
+}
+
+template <class F>
+ECC_FN F product_less_square(const F& a, const F& b, const F& c) {
+  return a * b - c.square();
+}
+
+// a b - taken, reduced once. Adding p to the high half changes no residue.
+template <class Modulus, class Reduction, int N = Modulus::LIMBS>
+ECC_FN Weak<Modulus, Reduction> product_less(const Weak<Modulus, Reduction>& a,
+                                             const Weak<Modulus, Reduction>& b,
+                                             const Words<2 * Modulus::LIMBS>& taken) {
+  const auto both = product(a.value, b.value);
+  auto wide = both.side[0].template slice<2 * N>(0);
+  const auto odd = both.side[1].template slice<2 * N>(0);
+  const u32 top = Adder<Reduction>::template onto<1, -1>(wide, 0, odd, taken);
+  const auto high = folded<true, Modulus>(wide.template slice<N>(N), -top);
+  return {Reduction::reduce(join(wide.template slice<N>(0), high))};
+}
+
+template <class Modulus, class Reduction, class F = Weak<Modulus, Reduction>>
+ECC_FN F product_less_product(const Weak<Modulus, Reduction>& a, const Weak<Modulus, Reduction>& b,
+                              const Weak<Modulus, Reduction>& c,
+                              const Weak<Modulus, Reduction>& d) {
+  return product_less(a, b, product(c.value, d.value).merged());
+}
+
+template <class Modulus, class Reduction, class F = Weak<Modulus, Reduction>>
+ECC_FN F product_less_square(const Weak<Modulus, Reduction>& a, const Weak<Modulus, Reduction>& b,
+                             const Weak<Modulus, Reduction>& c) {
+  return product_less(a, b, squared(c.value));
 }
 
 }  // namespace ecc

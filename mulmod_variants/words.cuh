@@ -67,6 +67,9 @@ ECC_FN u32 sub(Words<N>& difference, const Words<N>& a, const Words<N>& b) {
 
 template <int N>
 ECC_FN Words<N> select(bool first, const Words<N>& a, const Words<N>& b) {
+#ifndef __CUDACC__
+  return host_select(first, a, b);
+#endif
   Words<N> chosen;
 #pragma unroll
   for (int i = 0; i < N; i++) chosen[i] = first ? a[i] : b[i];

@@ -1,6 +1,7 @@
 """Chooses, opens and reserves the machine that runs the kernels."""
 
 import itertools
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from eccbench.records import BackendName, Device
 # Not TMPDIR, which differs from one user or batch job to the next.
 _LOCKS = Path("/tmp")
 _PATIENCE_SECONDS = 2
+_QUIET = "ECCBENCH_WAIT_QUIETLY"
 
 
 def describe(name: BackendName) -> Device:
@@ -37,6 +39,16 @@ def open_backend(name: BackendName) -> Backend:
     return cuda.CudaBackend() if name == "cuda" else host.HostBackend()
 
 
+def lone_and_shared() -> bool:
+    """Whether there is one card, which several processes may have open at once."""
+    return driver.count() == 1 and driver.attribute("COMPUTE_MODE") == 0
+
+
+def wait_quietly() -> None:
+    """For a workflow's jobs and their children, which wait for each other as a matter of course."""
+    os.environ[_QUIET] = "1"
+
+
 @contextmanager
 def _one_of(
     ordinals: Sequence[int | None], purpose: str, *, quiet: bool = False
@@ -45,7 +57,7 @@ def _one_of(
     paths = {n: _LOCKS / f"eccbench-{driver.gpu_uuid(n)}.{purpose}" for n in ordinals}
     pause = 0.05
     for attempt, (ordinal, path) in enumerate(itertools.cycle(paths.items())):
-        if attempt == _PATIENCE_SECONDS // pause and not quiet:
+        if attempt == _PATIENCE_SECONDS // pause and not quiet and _QUIET not in os.environ:
             print("Waiting for another eccbench process to leave the GPU.", file=sys.stderr)
         with suppress(Timeout), FileLock(path, timeout=pause, mode=0o666):
             yield ordinal

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from eccbench.limbs import Column
 from eccbench.records import Device
@@ -24,6 +24,14 @@ class Timing:
     seconds: float
     sm_clock_mhz: int | None = None
     throttled_by: tuple[str, ...] = ()
+
+
+class Stages(NamedTuple):
+    """Each enqueues its share of the work on one part of a batch."""
+
+    upload: Callable[[], None]
+    compute: Callable[[], None]
+    download: Callable[[], None]
 
 
 class Module(Protocol):
@@ -63,6 +71,11 @@ class Backend(ABC):
     @abstractmethod
     def time(self, enqueue: Callable[[], None]) -> Timing:
         """How long the work that `enqueue` submits takes, starting from a cold cache."""
+
+    def pipeline(self, parts: Sequence[Stages]) -> None:
+        """One part's copies may overlap another's launches. Later work waits for all of them."""
+        for stage in (stage for part in parts for stage in part):
+            stage()
 
     def millijoules(self) -> int | None:
         """A counter of the energy used, if there is one. Any thread may read it."""

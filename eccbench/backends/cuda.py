@@ -1,4 +1,4 @@
-"""The CUDA back end: cubins on one stream of the GPU in use."""
+"""The CUDA back end: cubins on one stream of the GPU in use, with two more for copies."""
 
 import ctypes
 import weakref
@@ -11,7 +11,7 @@ import numpy as np
 from cuda.bindings import driver as cu
 
 from eccbench.backends import driver
-from eccbench.backends.base import Backend, Memory, Module, Timing
+from eccbench.backends.base import Backend, Memory, Module, Stages, Timing
 from eccbench.backends.driver import call
 from eccbench.errors import EccbenchError, KernelError
 from eccbench.limbs import Column
@@ -60,7 +60,11 @@ class CudaBackend(Backend):
             raise EccbenchError(
                 f"The GPU cannot be opened ({error}). See with nvidia-smi what else is using it."
             ) from None
-        self._stream = call(cu.cuStreamCreate, cu.CUstream_flags.CU_STREAM_NON_BLOCKING)
+        self._stream, self._inbound, self._outbound = (
+            call(cu.cuStreamCreate, cu.CUstream_flags.CU_STREAM_NON_BLOCKING) for _ in range(3)
+        )
+        self._copying = self._stream
+        self._reached = call(cu.cuEventCreate, cu.CUevent_flags.CU_EVENT_DISABLE_TIMING)
         self._start, self._stop = call(cu.cuEventCreate, 0), call(cu.cuEventCreate, 0)
 
     def load(self, binary: Path, constants: Mapping[str, bytes]) -> Module:
@@ -81,10 +85,29 @@ class CudaBackend(Backend):
         call(cu.cuMemsetD8Async, memory.address, byte, memory.size, self._stream)
 
     def upload(self, memory: Memory, column: Column) -> None:
-        call(cu.cuMemcpyHtoDAsync, memory.address, column.ctypes.data, memory.size, self._stream)
+        call(cu.cuMemcpyHtoDAsync, memory.address, column.ctypes.data, memory.size, self._copying)
 
     def download(self, column: Column, memory: Memory) -> None:
-        call(cu.cuMemcpyDtoHAsync, column.ctypes.data, memory.address, memory.size, self._stream)
+        call(cu.cuMemcpyDtoHAsync, column.ctypes.data, memory.address, memory.size, self._copying)
+
+    def _follow(self, stream: object, leader: object) -> None:
+        call(cu.cuEventRecord, self._reached, leader)
+        call(cu.cuStreamWaitEvent, stream, self._reached, 0)
+
+    def pipeline(self, parts: Sequence[Stages]) -> None:
+        self._follow(self._inbound, self._stream)
+        try:
+            for part in parts:
+                self._copying = self._inbound
+                part.upload()
+                self._follow(self._stream, self._inbound)
+                part.compute()
+                self._follow(self._outbound, self._stream)
+                self._copying = self._outbound
+                part.download()
+        finally:
+            self._copying = self._stream
+        self._follow(self._stream, self._outbound)
 
     def wait(self) -> None:
         call(cu.cuStreamSynchronize, self._stream)

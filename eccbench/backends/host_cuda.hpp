@@ -19,6 +19,8 @@ extern thread_local HostIndex threadIdx, blockIdx, blockDim, gridDim;
 // Each waits for the rest of the block or of the warp. The second returns what every lane gave.
 bool host_block_barrier(bool vote);
 const std::uint32_t* host_warp_exchange(std::uint32_t value);
+// What that lane gave. As on a GPU, no address depends on which lane it is.
+std::uint32_t host_shuffle(std::uint32_t value, unsigned lane);
 
 inline void __syncthreads() { host_block_barrier(false); }
 inline int __syncthreads_or(int vote) { return host_block_barrier(vote); }
@@ -27,7 +29,7 @@ inline int __syncthreads_or(int vote) { return host_block_barrier(vote); }
 inline void __syncwarp(unsigned = ~0u) { host_warp_exchange(0); }
 
 inline std::uint32_t __shfl_sync(unsigned, std::uint32_t value, int source, int width = 32) {
-  return host_warp_exchange(value)[threadIdx.x % 32 / width * width + (source & (width - 1))];
+  return host_shuffle(value, threadIdx.x % 32 / width * width + (source & (width - 1)));
 }
 
 inline unsigned __ballot_sync(unsigned, int vote) {
@@ -35,6 +37,18 @@ inline unsigned __ballot_sync(unsigned, int vote) {
   unsigned ballot = 0;
   for (int lane = 0; lane < 32; lane++) ballot |= votes[lane] << lane;
   return ballot;
+}
+
+// A GPU has an instruction for a choice between registers, where g++ may branch.
+template <class Words>
+inline Words host_select(bool first, const Words& a, const Words& b) {
+  std::uint32_t mask = -std::uint32_t{first};
+  asm("" : "+r"(mask));
+  Words chosen;
+  for (unsigned i = 0; i < sizeof chosen / sizeof mask; i++) {
+    chosen[i] = (a[i] & mask) | (b[i] & ~mask);
+  }
+  return chosen;
 }
 
 inline double __fma_rz(double x, double y, double z) {

@@ -102,6 +102,13 @@ const std::uint32_t* host_warp_exchange(std::uint32_t value) {
   return values + threadIdx.x / 32 * 32;
 }
 
+std::uint32_t host_shuffle(std::uint32_t value, unsigned lane) {
+  const std::uint32_t* values = host_warp_exchange(value);
+  std::uint32_t chosen = 0;
+  for (unsigned i = 0; i < 32; i++) chosen |= values[i] & -std::uint32_t{i == lane};
+  return chosen;
+}
+
 extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, unsigned cores,
                             const std::uint64_t* arguments) {
   std::vector<std::thread> pool;

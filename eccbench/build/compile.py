@@ -16,9 +16,12 @@ from eccbench.build import toolkit
 from eccbench.build.unit import MAIN, NVCC_FLAGS, Unit, digest
 from eccbench.errors import KernelError
 from eccbench.files import PACKAGE, ROOT, replacing, write_text
+from eccbench.microbench import carry_fusion
+from eccbench.microbench.isa import UnbuildableError
 from eccbench.plan import Plan, Shape
 
 HOST = "host"
+FUSED_SUFFIX = ".fused.cubin"
 
 _HOST_FLAGS = (
     *("-std=c++17", "-O2", "-fPIC", "-pthread", "-fno-gnu-unique", "-fno-semantic-interposition"),
@@ -91,6 +94,23 @@ def _cached(program: str, flags: Sequence[str], source: _Source, suffix: str) ->
     return product
 
 
+def _fused(plan: Plan, target: str, flags: Sequence[str], source: _Source) -> Path | None:
+    """None where the carries cannot be fused. A file in the cache then holds the cause."""
+    if target != carry_fusion.TARGET or not toolkit.version("nvcc").startswith(carry_fusion.NVCC):
+        return None
+    compiled = _cached("nvcc", (*flags, "-DECC_FUSE_CARRIES=1"), source, ".placeholders")
+    stem = compiled.with_name(digest([compiled.name, *carry_fusion.sources()]))
+    product, refusal = stem.with_suffix(FUSED_SUFFIX), stem.with_suffix(".refused")
+    if not product.exists() and not refusal.exists():
+        try:
+            with replacing(product) as temporary:
+                kernels = [launch.kernel for launch in plan.setup + plan.launches]
+                carry_fusion.fuse(compiled, temporary, kernels)
+        except UnbuildableError as cause:
+            write_text(refusal, f"{cause}\n")
+    return product if product.exists() else None
+
+
 def build(unit: Unit, target: str, shape: Shape) -> Path:
     """`target` is HOST, or an architecture such as "sm_90"."""
     if error := unit.plan.derived.error:
@@ -99,7 +119,8 @@ def build(unit: Unit, target: str, shape: Shape) -> Path:
         bounds = (f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}")
         flags = (*NVCC_FLAGS, "-cubin", f"-arch={target}", *bounds)
         source = _Source(unit.generated, MAIN, unit.include_paths, unit.texts)
-        return _cached("nvcc", flags, source, ".cubin")
+        fused = unit.plan.field.fuse_carries and _fused(unit.plan, target, flags, source)
+        return fused or _cached("nvcc", flags, source, ".cubin")
     if shape.threads < unit.plan.lanes:
         raise KernelError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
     own = {name: (PACKAGE.parent / name).read_text("utf-8") for name in (_HOST_CUDA, _HOST_GRID)}

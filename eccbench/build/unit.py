@@ -20,6 +20,7 @@ NVCC_FLAGS = ("-std=c++17", "-O3")
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_HOST_ONLY = re.compile(r"^#ifndef __CUDACC__\n[^#]*^#endif$", re.MULTILINE)
 
 # What a curve gains for signatures and key agreement.
 _ORDER = """
@@ -82,8 +83,8 @@ class Unit:
 
 @cache
 def code_of(text: str) -> str:
-    """Without comments and spacing."""
-    return " ".join(_STRING_OR_COMMENT.sub(r"\1", text).split())
+    """Without comments, spacing, and what nvcc does not see."""
+    return " ".join(_HOST_ONLY.sub("", _STRING_OR_COMMENT.sub(r"\1", text)).split())
 
 
 def _types(plan: Plan) -> str:

@@ -12,7 +12,7 @@ from eccbench import backends, settings
 from eccbench.cli.options import FormatOption, Names
 from eccbench.cli.output import Format, print_rows, raise_failures
 from eccbench.errors import EccbenchError, UsageError, unknown
-from eccbench.lab_records import EXPERIMENTS, Experiment
+from eccbench.lab_records import EXPERIMENTS, Experiment, LabRecord
 from eccbench.microbench import assembler, bench, patterns, rewriter
 from eccbench.microbench import lab as experiments
 from eccbench.microbench.bench import MOST_WARPS, Trial
@@ -37,9 +37,16 @@ def run_and_print(
     by_compiler: bool = False,
 ) -> dict[str, str]:
     """Returns the failures."""
+    return print_records(experiments.run(chosen, own, by_compiler=by_compiler), form)
+
+
+def print_records(
+    stored: Iterable[tuple[Path, LabRecord]], form: Format = Format.table
+) -> dict[str, str]:
+    """Returns the failures."""
     rows = []
     failures: dict[str, str] = {}
-    for path, record in experiments.run(chosen, own, by_compiler=by_compiler):
+    for path, record in stored:
         print(f"Measured {record.experiment}, into {path}", file=sys.stderr)
         failures |= record.failures
         for point in record.points:

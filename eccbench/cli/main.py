@@ -9,7 +9,7 @@ import typer
 
 from eccbench import __version__, backends, catalog, settings
 from eccbench.analysis import ncu, runs
-from eccbench.cli import compare, cpu, doctor, explain, lab, machine_code, steps
+from eccbench.cli import compare, constant_time, cpu, doctor, explain, lab, machine_code, steps
 from eccbench.cli.options import (
     Backend,
     BackendOption,
@@ -146,6 +146,7 @@ app.command()(compare.compare)
 app.command()(doctor.doctor)
 app.command()(machine_code.sass)
 app.command()(explain.explain)
+app.command()(constant_time.constant_time)
 app.command()(cpu.cpu)
 app.command()(lab.lab)
 app.command()(lab.sequence)

@@ -18,7 +18,7 @@ BackendOption = Annotated[
     Backend | None, typer.Option(help="cuda: the first visible GPU. host: the CPU, slowly.")
 ]
 ConfigOption = Annotated[
-    str, typer.Option(metavar="quick|paper|full|FILE", help="What to measure, and how.")
+    str, typer.Option(metavar="quick|paper|full|tuned|FILE", help="What to measure, and how.")
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 Names = Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")]

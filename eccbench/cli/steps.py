@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -12,15 +12,18 @@ from eccbench import backends, catalog, lab_records, records, tally
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli import cpu, lab
+from eccbench.cli.constant_time import subjects_named
+from eccbench.cli.options import PluginOption
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.files import RECORDED_OUTSIDE, write_text
+from eccbench.leaks import counters
 from eccbench.measure import recording
 from eccbench.measure.inputs import generator_plans
 from eccbench.measure.job import Job
 from eccbench.measure.profile import launch_once
 from eccbench.microbench.disassembly import DISASSEMBLIES, disassemble_all
-from eccbench.microbench.lab import is_recorded
+from eccbench.microbench.lab import is_recorded, run_on
 from eccbench.operations import OPERATIONS
 from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
 from eccbench.records import Device
@@ -48,9 +51,14 @@ def _job(settings: str, model: str) -> Job:
 
 @contextmanager
 def _on_a_card(name: str, model: Device) -> Iterator[None]:
-    """Several jobs print at once, so an error says whose it is."""
+    """Several jobs print at once, so an error says whose it is.
+
+    A lone card is not taken for the whole job, but only while that has work on it.
+    """
+    backends.wait_quietly()
     try:
-        with backends.on_free_card(model, quiet=True):
+        shared = model.backend == "cuda" and backends.lone_and_shared()
+        with nullcontext() if shared else backends.on_free_card(model):
             yield
     except (EccbenchError, OSError) as error:
         raise EccbenchError(f"{name} on {model.folder} stopped: {cause_of(error)}") from None
@@ -132,10 +140,10 @@ def profile(settings: SettingsOption, model: str, stamp: Path) -> None:
 def experiment(settings: SettingsOption, name: str, model: str, stamp: Path) -> None:
     chosen = resolve(json.loads(settings) | {"experiments": name})
     context = Context(chosen, backends.visible("cuda"), {})
-    with _on_a_card(name, context.models[model]):
-        if not is_recorded(chosen.experiments[0], context.models[model], chosen):
-            lab.run_and_print(chosen.experiments, chosen)
-        stamps.write(stamp, Stamp(records=[context.lab_record(model, name)]))
+    device, (own,) = context.models[model], chosen.experiments
+    if not is_recorded(own, device, chosen):
+        lab.print_records([run_on(device, _on_a_card(name, device), own, chosen)])
+    stamps.write(stamp, Stamp(records=[context.lab_record(model, name)]))
 
 
 @app.command()
@@ -147,7 +155,13 @@ def cpu_baseline(settings: SettingsOption, library: str, stamp: Path) -> None:
 @app.command()
 def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
     job, *_ = _context(settings).jobs.values()
-    launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
+    with backends.exclusive(job.device.backend):
+        launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
+
+
+@app.command()
+def launch_secrets(names: list[str], plugin: PluginOption = None) -> None:
+    counters.launch_each(subjects_named(names, plugin or ()))
 
 
 @app.command()

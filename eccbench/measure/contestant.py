@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 
 from eccbench.backends.base import Timing
+from eccbench.build.compile import FUSED_SUFFIX
 from eccbench.catalog import Benchmark
 from eccbench.measure.check import Output, require_right
 from eccbench.measure.energy import joules_per_call
@@ -19,6 +20,8 @@ from eccbench.records import Result, Table
 _SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
 # For their energy, launches are queued for this long at once, so that the card never waits.
 _BURST_SECONDS = 0.02
+# With more, less of the copies is exposed, but fewer rows share each inversion.
+_PARTS = 4
 
 
 class Contestant:
@@ -39,6 +42,7 @@ class Contestant:
         self.output = self.batch.staging()
         self.timings: list[Timing] = []
         self._end_to_end: list[float] = []
+        self._parts = 1
         self._searched: dict[str, float] = {}
         self._window_bytes = 0
         self._table: Table | None = None
@@ -102,19 +106,32 @@ class Contestant:
         self._require_same(f"shape {other}", self._fetch(spare))
         return f"shape {other}"
 
-    def time_end_to_end(self, spare: Output) -> None:
+    def _round_trip(self, spare: Output, parts: int) -> float:
         """With another poison than the samples, so that a row which no rival wrote differs too."""
+        program, steps = self.programs[self.shape], self.job.steps
+        for column in spare:
+            column.fill(0)
+        # A launch that did not wait for its inputs must not find them there.
+        for memory in self.batch.of("input"):
+            self.backend.fill(memory, POISON)
+        timing = self._time(
+            lambda: program.round_trip(self.batch, self.inputs.columns, spare, parts, steps=steps),
+            POISON ^ 0xFF,
+        )
+        self._require_same("with transfers", spare)
+        return timing.seconds
 
-        def round_trip() -> None:
-            self.batch.upload(self.inputs.columns)
-            self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
-            self.batch.download(spare)
-
-        for _ in range(self.job.settings.end_to_end_samples):
-            for column in spare:
-                column.fill(0)
-            self._end_to_end.append(self._time(round_trip, POISON ^ 0xFF).seconds)
-            self._require_same("with transfers", spare)
+    def time_end_to_end(self, spare: Output) -> None:
+        """Whole, and where shapes are searched also in parts. The faster way counts."""
+        searched = self.inputs.rows in self.job.search_batches
+        ways = {
+            parts: [
+                self._round_trip(spare, parts) for _ in range(self.job.settings.end_to_end_samples)
+            ]
+            for parts in (1, *[_PARTS] * searched)
+        }
+        self._parts = min(ways, key=lambda parts: statistics.median(ways[parts]))
+        self._end_to_end = ways[self._parts]
 
     def measure_energy(self, spare: Output) -> None:
         """Of launches back to back, the last of which is checked."""
@@ -135,11 +152,21 @@ class Contestant:
             self._joules = _rounded(joules / launches)
 
     def result(self, compared_with: Sequence[str]) -> Result:
-        code = None
-        if self.job.device.backend == "cuda":
-            cubin, kernel = self.programs[self.shape].binary, self.plan.launches[-1].kernel
-            code = sass.summarise(cubin, kernel, chained=self.job.operation.chained)
-        return Result(
+        return self.deferred_result(compared_with)()
+
+    def deferred_result(self, compared_with: Sequence[str]) -> Callable[[], Result]:
+        """A result holds a disassembly, which takes a second and needs nothing on the card."""
+        cubin = self.programs[self.shape].binary
+        fused = cubin.name.endswith(FUSED_SUFFIX)
+        kernel, job = self.plan.launches[-1].kernel, self.job
+
+        def with_code() -> Result:
+            if job.device.backend != "cuda":
+                return result
+            code = sass.summarise(cubin, kernel, chained=job.operation.chained)
+            return result.model_copy(update={"code": code})
+
+        result = Result(
             shape=self.shape,
             search=self._searched,
             operations_per_row=self.job.steps,
@@ -157,9 +184,12 @@ class Contestant:
             fully_reduced=self.benchmark.field.fully_reduced,
             rows_checked=len(self.inputs.sample),
             compared_with=list(compared_with),
-            code=code,
+            code=None,
             joules=self._joules,
+            end_to_end_parts=self._parts,
+            carries_fused=fused if self.plan.field.fuse_carries else None,
         )
+        return with_code
 
 
 def _rounded(seconds: float) -> float:

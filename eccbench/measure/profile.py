@@ -2,11 +2,11 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eccbench.analysis import ncu
-from eccbench.backends import exclusive, open_backend
+from eccbench.backends import open_backend
 from eccbench.build import toolkit
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
@@ -62,6 +62,11 @@ def _metrics(target: str) -> list[str]:
     ]
 
 
+def report_wrong(variant: str, fault: str) -> None:
+    """From the process that is profiled."""
+    print(_WRONG, variant, fault, flush=True)
+
+
 def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
     """What the profiler runs: one launch of each variant, in order, and a check of its output."""
     backend, settings = open_backend(job.device.backend), job.settings
@@ -73,22 +78,25 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
         batch = Batch.allocate(backend, plan, rows, inputs.memory)
         output = Program(backend, plan, shape).run(batch, steps=job.steps)
         for variant, fault in judge(job, inputs, {benchmark.variant: output}).items():
-            print(_WRONG, variant, fault, flush=True)
+            report_wrong(variant, fault)
 
 
-def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
-    """Each variant's share of one export. Raises with the reason if there is none."""
+def under_profiler(
+    kernels: Iterable[str], metrics: Iterable[str], launches: int, *step: str
+) -> list[str]:
+    """Runs a step of the command line, and returns an export for each launch of these kernels.
+
+    Raises with the reason if there is none.
+    """
     if not toolkit.find("ncu"):
         raise EccbenchError(NO_NCU)
-    kernels = sorted({plan_of(benchmark).launches[-1].kernel for benchmark in job.benchmarks})
-    with tempfile.NamedTemporaryFile() as log, exclusive(job.device.backend):
+    with tempfile.NamedTemporaryFile() as log:
         done = toolkit.run(
             "ncu",
             *("--clock-control", "none", "--csv", "--print-units", "base", "--log-file", log.name),
-            *("--kernel-name", f"regex:^({'|'.join(kernels)})$"),
-            *("--metrics", ",".join(_metrics(job.device.target))),
-            *module_command("eccbench", "step", "launch", str(rows), *map(str, shapes)),
-            *("--settings", job.settings.model_dump_json()),
+            *("--kernel-name", f"regex:^({'|'.join(sorted({*kernels}))})$"),
+            *("--metrics", ",".join(metrics)),
+            *module_command("eccbench", "step", *step),
         )
         report = Path(log.name).read_text(encoding="utf-8", errors="replace")
     if wrong := re.search(rf"{_WRONG} (\S+) (.+)", done.stdout):
@@ -96,16 +104,22 @@ def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
     if "ERR_NVGPUCTRPERM" in report + done.stdout:
         raise EccbenchError(_NO_PERMISSION)
     lines = report.splitlines(keepends=True)
-    header, *launches = (
+    header, *bodies = (
         "".join(line for line in lines if line.startswith(f'"{first_cell}",'))
-        for first_cell in ("ID", *range(len(shapes)))
+        for first_cell in ("ID", *range(launches))
     )
-    if done.returncode or not header or not all(launches):
+    if done.returncode or not header or not all(bodies):
         said = (
             f"{ncu.profiler_errors(report)} {done.stdout.strip()}".strip() or "it gave no metrics"
         )
         raise EccbenchError(f"ncu failed: {said[-1000:]}")
-    return [header + launch for launch in launches]
+    return [header + body for body in bodies]
+
+
+def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
+    kernels = [plan_of(benchmark).launches[-1].kernel for benchmark in job.benchmarks]
+    step = "launch", str(rows), *map(str, shapes), "--settings", job.settings.model_dump_json()
+    return under_profiler(kernels, _metrics(job.device.target), len(shapes), *step)
 
 
 def require_counters(job: Job) -> None:

@@ -30,8 +30,7 @@ def _work(job: Job, pipe: "Connection[object, object]") -> None:
     try:
         # A new process has yet to learn the plug-ins' curves.
         catalog.benchmarks(job.settings.plugins)
-        with exclusive(job.device.backend):
-            pipe.send(sweep(job, pipe.send))
+        pipe.send(sweep(job, pipe.send, exclusive(job.device.backend)))
     except (EccbenchError, OSError) as error:
         pipe.send(error)
 

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 
 from eccbench.backends import open_backend
 from eccbench.backends.base import Backend
@@ -17,7 +18,7 @@ from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job, nearest
 from eccbench.plan import Plan, Shape, plan_of
 from eccbench.program import Program
-from eccbench.records import Measurement
+from eccbench.records import Measurement, Result
 from eccbench.settings import Settings
 
 
@@ -67,7 +68,7 @@ class _Sweep:
                 require_known_answers(job, program)
             self.programs[benchmark.variant] = programs
 
-    def measure(self, rows: int) -> list[Measurement]:
+    def measure(self, rows: int) -> dict[str, Callable[[], Result]]:
         job, settings = self.job, self.job.settings
         inputs = make_inputs(
             self.backend, job.operation, job.curve, rows, settings.seed, settings.checked_rows
@@ -95,20 +96,29 @@ class _Sweep:
             entry.time_end_to_end(spare)
             if settings.energy_seconds and rows == job.batch_near(settings.profile_at_per_sm):
                 entry.measure_energy(spare)
-        # A result holds a disassembly, which takes another program a second.
-        with ThreadPoolExecutor() as pool:
-            results = pool.map(Contestant.result, rivals.values(), witnesses.values())
-        return [
-            Measurement(
-                variant=name, batch=rows, fingerprint=self.fingerprints[name], result=result
-            )
-            for name, result in zip(rivals, results, strict=True)
-        ]
+        return {name: entry.deferred_result(witnesses[name]) for name, entry in rivals.items()}
 
 
-def sweep(job: Job, announce: Callable[[str], None]) -> list[Measurement]:
-    """A KernelError is the fault of the variant that `announce` heard last."""
-    state = _Sweep(job, announce)
+def sweep(
+    job: Job, announce: Callable[[str], None], card: AbstractContextManager[None] | None = None
+) -> list[Measurement]:
+    """A KernelError is the fault of the variant that `announce` heard last.
+
+    `card` is held for as long as there is work on it.
+    """
     searched_first = sorted(job.batches, key=lambda rows: rows not in job.search_batches)
-    measurements = [m for rows in searched_first for m in state.measure(rows)]
-    return sorted(measurements, key=lambda measurement: measurement.batch)
+    with card or nullcontext():
+        state = _Sweep(job, announce)
+        deferred = {rows: state.measure(rows) for rows in searched_first}
+    with ThreadPoolExecutor() as pool:
+        results = [
+            (name, rows, pool.submit(result))
+            for rows in sorted(deferred)
+            for name, result in deferred[rows].items()
+        ]
+    return [
+        Measurement(
+            variant=name, batch=rows, fingerprint=state.fingerprints[name], result=done.result()
+        )
+        for name, rows, done in results
+    ]

@@ -1,8 +1,8 @@
 from eccbench.measure import cpu
 
-# Each card has one job at a time, whatever --cores says. A lock sees to that, so the next job can
-# load Python meanwhile. The host back end has no lock.
-workflow.register_resource("device", 2 * len(context.cards) if context.gpus else 1)
+# Each card has one job at a time, whatever --cores says. A lock sees to that, so other jobs can
+# load Python, disassemble and build sequences meanwhile. The host back end has no lock.
+workflow.register_resource("device", 3 * len(context.cards) if context.gpus else 1)
 
 
 # A variant that fails is written into the record, so that the others still reach the figures.
@@ -57,8 +57,6 @@ rule experiment:
         context.log("{model}/experiment.{experiment}"),
     conda:
         "toolkit.yaml"
-    resources:
-        device=1,
     params:
         step=context.command,
         settings=context.chosen_settings("seed", "results"),

@@ -1,0 +1,1 @@
+"""Checks that look for a secret in what a kernel does (docs/constant-time.md)."""

@@ -1,0 +1,82 @@
+"""Runs the checks that a back end has, and writes a record for each benchmark."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from eccbench import leak_records, records
+from eccbench.backends import exclusive, open_backend
+from eccbench.build import toolkit
+from eccbench.build.compile import build_all
+from eccbench.build.unit import Unit
+from eccbench.errors import EccbenchError, KernelError
+from eccbench.files import write_text
+from eccbench.leak_records import LeakRecord
+from eccbench.leaks import counters, taint, timing
+from eccbench.leaks.subject import Subject
+from eccbench.measure.profile import WrongOutputError
+from eccbench.measure.provenance import provenance
+from eccbench.plan import plan_of
+from eccbench.records import Device
+from eccbench.settings import Settings
+
+_Checks = dict[str, Any]
+
+
+@contextmanager
+def _blaming(subject: Subject) -> Iterator[None]:
+    try:
+        yield
+    except KernelError as error:
+        raise EccbenchError(f"{subject.benchmark.name}: {error}") from None
+
+
+def _on_host(subjects: Sequence[Subject]) -> Iterator[_Checks]:
+    for subject in subjects:
+        with _blaming(subject):
+            yield {"taint": taint.check(subject)}
+
+
+def _on_gpu(subjects: Sequence[Subject], settings: Settings) -> Iterator[_Checks]:
+    with exclusive("cuda"):
+        counted: list[_Checks]
+        try:
+            counted = [{"counts": own} for own in counters.check(subjects, settings.plugins)]
+        except WrongOutputError as wrong:
+            raise EccbenchError(f"{wrong.variant}: {wrong.cause}") from None
+        except EccbenchError as cause:
+            counted = [{"no_counts": str(cause)}] * len(subjects)
+        backend = open_backend("cuda")
+        for subject, counts in zip(subjects, counted, strict=True):
+            with _blaming(subject):
+                timings = timing.check(subject, backend, settings.seed)
+            yield {"shape": subject.shape, "timings": timings, **counts}
+
+
+def examine(
+    subjects: Sequence[Subject], device: Device, settings: Settings
+) -> Iterator[LeakRecord]:
+    """Yields each record once it is stored."""
+    on_gpu = device.backend == "cuda"
+    if on_gpu:
+        toolkit.require_architecture(device.target, device.name)
+    elif not toolkit.find("valgrind"):
+        raise EccbenchError(taint.NO_VALGRIND)
+    build_all([(plan_of(subject.benchmark), subject.shape) for subject in subjects], device.target)
+    checked = _on_gpu(subjects, settings) if on_gpu else _on_host(subjects)
+    for subject, checks in zip(subjects, checked, strict=True):
+        own = subject.benchmark
+        record = LeakRecord(
+            format=records.FORMAT,
+            operation=own.operation,
+            curve=own.curve,
+            variant=own.variant,
+            constant_time=own.constant_time,
+            fingerprint=Unit(plan_of(own)).fingerprint,
+            provenance=provenance(device, {"seed": settings.seed}),
+            **checks,
+        )
+        path = leak_records.path_of(Path(settings.results), device, own.name)
+        write_text(path, records.as_text(record))
+        yield record

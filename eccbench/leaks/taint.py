@@ -1,0 +1,77 @@
+"""Runs the host back end's library under valgrind, with the secrets marked undefined.
+
+Memcheck then reports each branch and each address that a secret has a part in, whatever its value.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from eccbench.backends import open_backend
+from eccbench.build import toolkit
+from eccbench.build.compile import build_program
+from eccbench.build.constants import constants
+from eccbench.errors import KernelError
+from eccbench.leak_records import Taint
+from eccbench.leaks.subject import Subject
+from eccbench.limbs import Column
+from eccbench.plan import Shape, plan_of
+from eccbench.program import Batch, Program
+
+NO_VALGRIND = "valgrind was not found. Install it with the system's package manager."
+_SOURCE = Path(__file__).with_suffix(".cpp")
+# A longer jump of the stack pointer is a switch between fibers.
+_LARGEST_FRAME = 1 << 16
+_ROWS = 2
+
+
+def _items(subject: Subject, batch: Batch, folder: Path) -> Iterator[str]:
+    """The arguments of taint.cpp. Writes the files that they name."""
+    plan, (launch,) = batch.plan, batch.plan.launches
+    for symbol, data in constants(plan).items():
+        (folder / symbol).write_bytes(data)
+        yield from ("symbol", str(folder / symbol))
+    for name in launch.scalars:
+        yield from ("scalar", str(batch.rows if name == "rows" else 1))
+    inputs = dict(zip(plan.buffers("input"), subject.secret, strict=True))
+    for buffer in launch.buffers:
+        memory = batch.memory[buffer.name]
+        batch.backend.download(words := batch.backend.staging(memory.size // 4, 1), memory)
+        words.tofile(path := folder / f"{buffer.name}.buffer")
+        yield from ("secret" if inputs.get(buffer) else "public", str(path))
+
+
+def check(subject: Subject) -> Taint:
+    plan, rows = plan_of(subject.benchmark), subject.random(1)
+    shape = subject.shape if plan.field.block_wide else Shape(32, 1)
+    program = Program(backend := open_backend("host"), plan, shape)
+    batch = Batch.allocate(backend, plan, _ROWS)
+    program.set_up(batch)
+    batch.upload(subject.columns(rows, _ROWS))
+    batch.poison()
+    driver = build_program({_SOURCE.name: _SOURCE.read_text("utf-8")}, "-ldl")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        done = toolkit.run(
+            "valgrind",
+            *("--xml=yes", f"--xml-file={folder / 'report'}", "--leak-check=no"),
+            *(f"--max-stackframe={_LARGEST_FRAME}", "--read-inline-info=no", driver),
+            *(program.binary, plan.launches[0].kernel, str(shape.threads)),
+            *_items(subject, batch, folder),
+        )
+        if done.returncode:
+            raise KernelError(f"stopped under valgrind: {done.stdout.strip()[-1000:]}")
+        kinds = [kind.text for kind in ElementTree.parse(folder / "report").iterfind("error/kind")]
+        output: list[Column] = [
+            np.fromfile(folder / f"{buffer.name}.buffer", np.uint32).reshape(_ROWS, -1)
+            for buffer in plan.buffers("output")
+        ]
+    subject.require_right(rows, output)
+    return Taint(
+        tools=f"{toolkit.version('g++')}, {toolkit.version('valgrind')}",
+        branches=kinds.count("UninitCondition"),
+        addresses=kinds.count("UninitValue"),
+    )
