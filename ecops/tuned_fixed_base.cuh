@@ -14,19 +14,44 @@ struct Shuffled {
   static constexpr bool VARTIME = false;
 
   template <class Curve>
+  static ECC_FN void store(Affine<Curve>* table, u32 index, const Affine<Curve>& entry) {
+    Piece pieces[PIECES<Curve>];
+    memcpy(pieces, &entry, sizeof entry);
+    for (u32 i = 0; i < PIECES<Curve>; i++) {
+      reinterpret_cast<Piece*>(table)[place<Curve>(index, i)] = pieces[i];
+    }
+  }
+
+  template <class Curve>
   static ECC_FN Affine<Curve> entry(const Affine<Curve>* window, u32 index) {
     Affine<Curve> chosen{};
 #pragma unroll
     for (u32 group = 0; group < (1 << (WIDTH - 1)) / 32; group++) {
-      auto held = window[32 * group + threadIdx.x % 32];
+      Piece pieces[PIECES<Curve>];
 #pragma unroll
-      for (int i = 0; i < Curve::Field::Modulus::LIMBS; i++) {
-        held.x.value[i] = __shfl_sync(FULL_WARP, held.x.value[i], index);
-        held.y.value[i] = __shfl_sync(FULL_WARP, held.y.value[i], index);
+      for (u32 i = 0; i < PIECES<Curve>; i++) {
+        const u32 own = place<Curve>(32 * group, i) + threadIdx.x % 32;
+        pieces[i] = reinterpret_cast<const Piece*>(window)[own];
+#pragma unroll
+        for (u32& word : pieces[i].limb) word = __shfl_sync(FULL_WARP, word, index);
       }
+      Affine<Curve> held;
+      memcpy(&held, pieces, sizeof held);
       take_if_equal(group, index / 32, held, chosen);
     }
     return chosen;
+  }
+
+ private:
+  // The same piece of 32 entries lies side by side, so that a warp's load fills its cache lines.
+  using Piece = Words<4>;
+  template <class Curve>
+  static constexpr u32 PIECES = sizeof(Affine<Curve>) / sizeof(Piece);
+
+  template <class Curve>
+  static ECC_FN u32 place(u32 index, u32 piece) {
+    static_assert(sizeof(Affine<Curve>) % sizeof(Piece) == 0);
+    return (index / 32 * PIECES<Curve> + piece) * 32 + index % 32;
   }
 };
 
@@ -35,6 +60,11 @@ template <int WIDTH_>
 struct GatheredBy {
   static constexpr int WIDTH = WIDTH_;
   static constexpr bool VARTIME = true;
+
+  template <class Curve>
+  static ECC_FN void store(Affine<Curve>* table, u32 index, const Affine<Curve>& entry) {
+    table[index] = entry;
+  }
 
   template <class Curve>
   static ECC_FN Affine<Curve> entry(const Affine<Curve>* window, u32 index) {
@@ -66,8 +96,11 @@ ECC_FN void build_windows(Affine<Curve>* table) {
     if (rest % 2) power = plus(power, affine(stride));
   }
 #pragma unroll 1
-  for (auto* chunk = table + first; chunk < table + first + RUN; chunk += CHUNK) {
+  for (u32 at = first; at < first + RUN; at += CHUNK) {
+    Affine<Curve> chunk[CHUNK];
     progression<CHUNK, true>({power.x, power.y}, scaled(step, power.z), power.z, chunk);
+#pragma unroll 1
+    for (u32 i = 0; i < CHUNK; i++) Lookup::store(table, at + i, chunk[i]);
     power = plus(Jacobian<Curve>::from_affine(chunk[CHUNK - 1]), step);
   }
 }

@@ -45,14 +45,16 @@ struct Products {
   typename F::Plain *x, *y;
   Columns<F> z, prefix;
 
-  // All threads of a block call product_of(row) together, so it may have shuffles and barriers.
+  // All threads of a block call product_of(row, exists) together, also those past the end of the
+  // batch, so it may have shuffles and barriers.
   template <class Product>
   ECC_FN void compute(u32 rows, Product product_of) const {
 #pragma unroll 1
     for (u32 first = blockIdx.x * blockDim.x; first < rows; first += thread_count()) {
       const u32 row = first + threadIdx.x;
       const Jacobian<Curve> p = product_of(row, row < rows);
-      if (row >= rows) continue;
+      // Compared again, or it would take a predicate from the carries all along.
+      if (hidden(row) >= rows) continue;
       x[row] = p.x.value, y[row] = p.y.value;
       z.store(row, p.z);
     }

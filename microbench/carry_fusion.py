@@ -53,10 +53,10 @@ class _Placeholder(NamedTuple):
 
 
 def _placeholder(instruction: Instruction) -> _Placeholder | None:
-    if instruction.opcode != "LOP3.LUT":
+    if instruction.opcode not in ("LOP3.LUT", "ULOP3.LUT"):
         return None
     *out, result, a, b, c, table, given = (o.removesuffix(".reuse") for o in instruction.operands)
-    if int(table, 16) not in (*_SIGNS, _MARKER) or (not out and given == "!PT"):
+    if int(table, 16) not in (*_SIGNS, _MARKER) or (not out and given in ("!PT", "!UPT")):
         return None
     if instruction.guard or not re.fullmatch(r"P\d|!PT", given):
         raise UnbuildableError(f"ptxas changed a placeholder into `{instruction}`")
@@ -124,7 +124,7 @@ def _is_number(source: str) -> bool:
 
 
 def _arranged(word: int, sources: _Sources) -> tuple[int, _Sources]:
-    """Of two inverted inputs, neither may be the second."""
+    """Two inverted inputs go first and last, which is the only way that ptxas has them."""
     (middle, inverted), signs = sources[1], [sign for _, sign in sources]
     if sum(signs) < 2 or not inverted or _is_number(middle):
         return word, sources

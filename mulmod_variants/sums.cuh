@@ -1,4 +1,5 @@
-// Sums of several elements. Any field has them, and a Weak one reduces only once for all terms.
+// Sums of several elements or products. Any field has them, and a Weak one reduces only once for
+// all terms.
 #pragma once
 #include "mulmod_variants/weak.cuh"
 
@@ -131,16 +132,15 @@ ECC_FN Weak<Modulus, Reduction> product_less(const Weak<Modulus, Reduction>& a,
   return {Reduction::reduce(join(wide.template slice<N>(0), high))};
 }
 
-template <class Modulus, class Reduction, class F = Weak<Modulus, Reduction>>
-ECC_FN F product_less_product(const Weak<Modulus, Reduction>& a, const Weak<Modulus, Reduction>& b,
-                              const Weak<Modulus, Reduction>& c,
-                              const Weak<Modulus, Reduction>& d) {
+template <class M, class R>
+ECC_FN Weak<M, R> product_less_product(const Weak<M, R>& a, const Weak<M, R>& b,
+                                       const Weak<M, R>& c, const Weak<M, R>& d) {
   return product_less(a, b, product(c.value, d.value).merged());
 }
 
-template <class Modulus, class Reduction, class F = Weak<Modulus, Reduction>>
-ECC_FN F product_less_square(const Weak<Modulus, Reduction>& a, const Weak<Modulus, Reduction>& b,
-                             const Weak<Modulus, Reduction>& c) {
+template <class M, class R>
+ECC_FN Weak<M, R> product_less_square(const Weak<M, R>& a, const Weak<M, R>& b,
+                                      const Weak<M, R>& c) {
   return product_less(a, b, squared(c.value));
 }
 

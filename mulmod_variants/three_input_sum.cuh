@@ -40,10 +40,10 @@ ECC_FN u32 fenced(u32 a) {
 struct SecondCarry {
   int flag = 0;
 
-  // From when these values are there.
-  ECC_FN SecondCarry([[maybe_unused]] u32 a, [[maybe_unused]] u32 b, [[maybe_unused]] u32 c) {
+  // From when these values are there. The thread's index keeps the chain off the uniform datapath.
+  ECC_FN SecondCarry([[maybe_unused]] u32 a, [[maybe_unused]] u32 b) {
 #ifdef __CUDACC__
-    placeholder<MARKER>(a, b, c, flag);
+    placeholder<MARKER>(a, b, threadIdx.x, flag);
 #endif
   }
 

@@ -37,7 +37,7 @@ struct P256Terms {
   SecondCarry second;
   ThreeInputSum<-1, 1> sum{second};
 
-  ECC_FN P256Terms(const SecondCarry&, u32 late) : second(late, 0, 0) {}
+  ECC_FN P256Terms(const SecondCarry&, u32 late) : second(late, 0) {}
 
   template <class M>
   ECC_FN u32 next_q(int i, M m) {
@@ -52,7 +52,7 @@ struct OnePassReduction {
 
   static ECC_FN Words<8> reduce(const SplitProduct<8>& t) {
     const u32 late = fenced(t.side[0][15]);
-    SecondCarry second(late, t.side[1][14], t.side[1][15]);
+    SecondCarry second(late, t.side[1][15]);
     ThreeInputSum<1, Terms::SIGN> merge(second);
     ThreeInputSum<1, 1> rest;
     return pass(Terms(second, late), [&](int i, u32 lower, u32 q) {
@@ -64,7 +64,7 @@ struct OnePassReduction {
 
   static ECC_FN Words<8> reduce(const Words<16>& t) {
     const u32 late = fenced(t[15]);
-    SecondCarry second(late, t[7], t[0]);
+    SecondCarry second(late, t[7]);
     ThreeInputSum<1, Terms::SIGN> sum(second);
     return pass(Terms(second, late), [&](int i, u32 lower, u32 q) {
       if (i == 16) return second.until(sum.next(0, q, lower));
@@ -108,7 +108,7 @@ struct Adder<OnePassReduction<Modulus, Terms>> {
   template <int B, int C, int... SIGNS, int N, class... Rest>
   static ECC_FN u32 two_at_once(Words<N>& low, u32 top, const Words<N>& b, const Words<N>& c,
                                 const Rest&... rest) {
-    SecondCarry second(fenced(low[N - 1]), b[N - 1], c[N - 1]);
+    SecondCarry second(fenced(low[N - 1]), c[N - 1]);
     ThreeInputSum<B, C> sum(second);
 #pragma unroll
     for (int i = 0; i < N; i++) low[i] = sum.next(low[i], b[i], c[i]);
