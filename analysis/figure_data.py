@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from eccbench.analysis import breakdowns, crossover, figure3
+from eccbench.analysis import breakdowns, crossover, figure3, latency
 from eccbench.analysis.data import NAMES, Data
 from eccbench.analysis.table import Table
 from eccbench.lab_records import Experiment
@@ -38,6 +38,12 @@ def fields(data: Data) -> Table:
 
 def swept(data: Data) -> Table:
     return _rates(data, data.swept)
+
+
+def small_batches(data: Data) -> Table:
+    rows = latency.rows_of(data)
+    timed = rows.assign(microseconds=1e6 * rows["batch"] / rows["ops_per_s"])
+    return _rates(data, timed, Microseconds="microseconds")
 
 
 def inversions(data: Data) -> Table:

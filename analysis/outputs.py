@@ -17,8 +17,11 @@ from eccbench.analysis import (
     cpu_table,
     field_tables,
     figure_data,
+    headline,
     lab_figures,
     lab_tables,
+    latency,
+    leak_table,
     model_outputs,
     rate_tables,
     report,
@@ -49,6 +52,7 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "table5": rate_tables.table5,
     "peak_rates": rate_tables.peak_rates,
     "cpu_baselines": cpu_table.cpu_baselines,
+    "constant_time": leak_table.constant_time,
     "pipes_and_stalls": counter_table.pipes_and_stalls,
     "multiplications": field_tables.multiplications,
     "issue_model": model_outputs.issue_model,
@@ -56,6 +60,11 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "eagl_table5_2": field_tables.eagl_table5_2,
 }
 FIGURES = {
+    "against_peers": Drawing(
+        "The tuned kernels, against their peers and the multiplier's limit.",
+        headline.against_peers,
+        headline.ratios,
+    ),
     "figure3": Drawing(
         "gECC Figure 3. Batch inversion, data-parallel and by gather-apply-scatter.",
         figure3,
@@ -88,6 +97,9 @@ FIGURES = {
     ),
     "throughput_by_batch": Drawing(
         "Throughput of the batch operations by batch size.", throughput_by_batch, figure_data.swept
+    ),
+    "latency_by_batch": Drawing(
+        "The latency of small batches.", latency.latency_by_batch, figure_data.small_batches
     ),
     "pair_matrix": Drawing(
         "Which instructions overlap.",

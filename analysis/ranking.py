@@ -36,10 +36,14 @@ def _figure(number: float) -> str:
     return f"{number:.{0 if number >= 200 else 1 if number >= 10 else 2}f}"
 
 
+def foreign_bars(axes: Axes, places: Sequence[int], values: "pd.Series[float]") -> None:
+    bars = axes.barh(places, values, 0.7, **style.FOREIGN)
+    axes.bar_label(bars, [*map(_figure, values)], padding=2, fontsize=5.5)
+
+
 def draw_foreign(axes: Axes, values: "pd.Series[float]") -> None:
     """Other people's figures, by their label."""
-    bars = axes.barh(range(len(values)), values, 0.7, **style.FOREIGN)
-    axes.bar_label(bars, [*map(_figure, values)], padding=2, fontsize=5.5)
+    foreign_bars(axes, range(len(values)), values)
     frame(axes, [*values.index])
 
 

@@ -85,11 +85,11 @@ class Stored(NamedTuple):
     def plan_now(self, variant: str) -> tuple[Plan, str] | tuple[None, None]:
         """With its fingerprint, if the catalog has that variant."""
         name = f"{self.record.operation}.{self.record.curve}.{variant}"
-        return _plan_now(name, self.source.plugins)
+        return plan_now(name, self.source.plugins)
 
 
 @cache
-def _plan_now(name: str, plugins: tuple[str | Path, ...]) -> tuple[Plan, str] | tuple[None, None]:
+def plan_now(name: str, plugins: tuple[str | Path, ...]) -> tuple[Plan, str] | tuple[None, None]:
     benchmark = next((b for b in catalog.benchmarks(plugins) if b.name == name), None)
     return (plan := plan_of(benchmark), Unit(plan).fingerprint) if benchmark else (None, None)
 

@@ -21,3 +21,12 @@ DATA_PARALLEL = "gecc-data-parallel"
 
 # These exist for one figure each, and would crowd the other tables and figures.
 INTERMEDIATE = {DATA_PARALLEL}.union(ABLATIONS, *SIGNATURES.values()) - {*_RAPIDEC, "gecc"}
+
+# The operations that share a panel, with its title.
+FAMILIES = {
+    "variable-base": "Variable base",
+    "fixed-base": "Fixed base",
+    "ecdh": "ECDH",
+    **dict.fromkeys(("sm2-sign", "ecdsa-sign"), "Signing"),
+    **dict.fromkeys(("sm2-verify", "ecdsa-verify"), "Verification"),
+}

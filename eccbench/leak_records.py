@@ -88,9 +88,9 @@ class LeakRecord(Model):
     shape: tuple[int, int] | None = None
     taint: Taint | None = None
     counts: Counts | None = None
-    # Why a GPU gave none.
-    no_counts: str | None = None
     timings: Timings | None = None
+    # Why a check that its back end has could not run.
+    left_out: str | None = None
 
     @property
     def name(self) -> str:

@@ -62,11 +62,6 @@ struct GatheredBy {
   static constexpr bool VARTIME = true;
 
   template <class Curve>
-  static ECC_FN void store(Affine<Curve>* table, u32 index, const Affine<Curve>& entry) {
-    table[index] = entry;
-  }
-
-  template <class Curve>
   static ECC_FN Affine<Curve> entry(const Affine<Curve>* window, u32 index) {
     return window[index];
   }
@@ -100,7 +95,13 @@ ECC_FN void build_windows(Affine<Curve>* table) {
     Affine<Curve> chunk[CHUNK];
     progression<CHUNK, true>({power.x, power.y}, scaled(step, power.z), power.z, chunk);
 #pragma unroll 1
-    for (u32 i = 0; i < CHUNK; i++) Lookup::store(table, at + i, chunk[i]);
+    for (u32 i = 0; i < CHUNK; i++) {
+      if constexpr (std::is_base_of_v<Shuffled, Lookup>) {
+        Lookup::store(table, at + i, chunk[i]);
+      } else {
+        table[at + i] = chunk[i];
+      }
+    }
     power = plus(Jacobian<Curve>::from_affine(chunk[CHUNK - 1]), step);
   }
 }

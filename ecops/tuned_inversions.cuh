@@ -45,6 +45,11 @@ struct Products {
   typename F::Plain *x, *y;
   Columns<F> z, prefix;
 
+  ECC_FN void store(u32 row, const Jacobian<Curve>& p) const {
+    x[row] = p.x.value, y[row] = p.y.value;
+    z.store(row, p.z);
+  }
+
   // All threads of a block call product_of(row, exists) together, also those past the end of the
   // batch, so it may have shuffles and barriers.
   template <class Product>
@@ -54,10 +59,12 @@ struct Products {
       const u32 row = first + threadIdx.x;
       const Jacobian<Curve> p = product_of(row, row < rows);
       // Compared again, or it would take a predicate from the carries all along.
-      if (hidden(row) >= rows) continue;
-      x[row] = p.x.value, y[row] = p.y.value;
-      z.store(row, p.z);
+      if (hidden(row) < rows) store(row, p);
     }
+    make_affine(rows);
+  }
+
+  ECC_FN void make_affine(u32 rows) const {
     invert_own_rows<F>(
         rows, prefix, [&](u32 row) { return z.load(row); },
         [&](u32 row, const F& inverse) {

@@ -33,10 +33,11 @@ struct Indexed {
   }
 };
 
-// All threads of a block call this together. tuned_digits.cuh and tuned_glv.cuh show that only the
-// lowest window's additions can be exceptional.
+// With in_step, all threads of a block call this together. tuned_digits.cuh and tuned_glv.cuh show
+// that only the lowest window's additions can be exceptional.
 template <class Curve, class Lookup, class Plain>
-ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base) {
+ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base,
+                                   bool in_step = false) {
   using F = typename Curve::Field;
   constexpr int PARTS = Curve::A == 0 ? 2 : 1;
   constexpr int BITS = PARTS == 2 ? (Curve::ORDER_BITS + 1) / 2 + 2 : Curve::ORDER_BITS;
@@ -79,7 +80,7 @@ ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base) {
   for (int turn = 1; turn < PARTS * Part::COUNT; turn++) {
     if (turn % PARTS == 0) {
       // Warps that drift apart fetch different code, and the loop is larger than their cache.
-      __syncthreads();
+      if (in_step) __syncthreads();
 #pragma unroll 1
       for (int i = 0; i < Lookup::WIDTH; i++) total = doubled(total);
     }
@@ -104,7 +105,7 @@ ECC_FN void variable_base(u32 rows, const Plain* k, const Plain* x1, const Plain
   const Products<Curve> products{x, y, z, prefix};
   products.compute(rows, [&](u32 row, bool exists) {
     const auto own = [&](const Plain* column) { return exists ? column[row] : Plain{}; };
-    return point_times<Curve, Lookup>(own(k), Affine<Curve>::from_plain(own(x1), own(y1)));
+    return point_times<Curve, Lookup>(own(k), Affine<Curve>::from_plain(own(x1), own(y1)), true);
   });
 }
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eccbench.backends import exclusive
+from eccbench.backends import exclusive, yield_cores
 from eccbench.backends.base import Backend, Memory, Timing
 from eccbench.errors import EccbenchError
 from eccbench.lab_records import Cycles, Label, Point
@@ -27,8 +27,6 @@ SCHEDULERS, MOST_WARPS = 4, 8
 
 # In the timed pass of one warp. The clock's own cost is then below 1%.
 _INSTRUCTIONS, _FEWEST_TRIPS = 3840, 2
-# A job that is timing launches meanwhile must not wait for a core.
-_NICENESS = 19
 
 
 @dataclass(frozen=True)
@@ -203,7 +201,7 @@ def workshop(target: str, seed: int, by_compiler: bool) -> Iterator[Workshop]:
     server.set_forkserver_preload([__name__])
     with (
         tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(len(os.sched_getaffinity(0)), server, os.nice, (_NICENESS,)) as pool,
+        ProcessPoolExecutor(len(os.sched_getaffinity(0)), server, yield_cores) as pool,
     ):
         yield Workshop(target, seed, by_compiler, Path(folder), pool, {})
 

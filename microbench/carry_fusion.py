@@ -10,12 +10,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from eccbench.errors import EccbenchError
 from eccbench.microbench import cubins, isa, predicates, sass
 from eccbench.microbench.instructions import Instruction, parse
 from eccbench.microbench.isa import FALSE, TRUE, Operand, UnbuildableError, with_bits
 
 # Another ptxas might see through a placeholder, and another card has other latencies.
 TARGET, NVCC = "sm_90", "nvcc 13.0."
+# Part of a fingerprint. Raise it when the same cubin is rewritten otherwise, to outdate the records.
+REVISION = 1
 
 _ADD = isa.FORMS["IADD3.X"]
 _SOURCES, _OUTS, _INS = (_ADD.having(role) for role in ("source", "carry out", "carry in"))
@@ -56,9 +59,10 @@ def _placeholder(instruction: Instruction) -> _Placeholder | None:
     if instruction.opcode not in ("LOP3.LUT", "ULOP3.LUT"):
         return None
     *out, result, a, b, c, table, given = (o.removesuffix(".reuse") for o in instruction.operands)
-    if int(table, 16) not in (*_SIGNS, _MARKER) or (not out and given in ("!PT", "!UPT")):
+    if int(table, 16) not in (*_SIGNS, _MARKER):
         return None
-    if instruction.guard or not re.fullmatch(r"P\d|!PT", given):
+    # Without a predicate it may be the last of a chain, or no placeholder at all.
+    if (not out and given == "!PT") or instruction.guard or not re.fullmatch(r"P\d|!PT", given):
         raise UnbuildableError(f"ptxas changed a placeholder into `{instruction}`")
     flags = None if given == "!PT" else int(given[1]), int(out[0][1]) if out else None
     return _Placeholder(result, (a, b, c), _SIGNS.get(int(table, 16)), *flags)
@@ -73,17 +77,12 @@ class _Carries(NamedTuple):
     second: int | None = None
 
 
-def _second_carry(held: dict[int, _Carries], given: _Carries, link: Instruction) -> Operand:
-    """The predicate that the chain's markers hold, if no other chain has a carry in it."""
-    others = (p for carries in held.values() if carries is not given for p in carries.predicates)
-    reserved = _Carries(second=given.second)
-    if (
-        given.second is None
-        or held.get(given.second) != reserved
-        or Operand(given.second) in others
-    ):
-        raise UnbuildableError(f"the second carry of `{link}` has no predicate")
-    return Operand(given.second)
+def _has_room(held: dict[int, _Carries]) -> bool:
+    """Whether each second carry in flight has a predicate of its own, which a marker holds."""
+    seconds = [own.predicates[1].value for own in held.values() if len(own.predicates) > 1]
+    return len({*seconds}) == len(seconds) and all(
+        held.get(p) == _Carries(second=p) for p in seconds
+    )
 
 
 def _chains(code: Sequence[Instruction]) -> Iterator[tuple[int, _Placeholder, _Ends]]:
@@ -111,11 +110,13 @@ def _chains(code: Sequence[Instruction]) -> Iterator[tuple[int, _Placeholder, _E
                 s != "RZ" or sign for s, sign in zip(own.sources, own.inverted, strict=True)
             )
             if outs and terms * _LIMB + len(ins) >> 32 > 1:
-                outs += (_second_carry(held, given, instruction),)
+                outs += (TRUE if given.second is None else Operand(given.second),)
             left = _Carries(outs, given.second)
         if own.flag_out is not None:
             held[own.flag_out] = left
         held = {number: carries for number, carries in held.items() if number in live[index]}
+        if not _has_room(held):
+            raise UnbuildableError(f"a second carry has no predicate at `{instruction}`")
         yield index, own, ([*ins, FALSE, FALSE][:2], [*outs, TRUE, TRUE][:2])
 
 
@@ -162,7 +163,7 @@ def _shown(result: str, sources: _Sources, ends: _Ends) -> str:
     return f"IADD3.X {', '.join(operands)}"
 
 
-def _rewritten(code: Sequence[Instruction]) -> Iterator[tuple[int, int, str]]:
+def rewritten(code: Sequence[Instruction]) -> Iterator[tuple[int, int, str]]:
     """The place, word and text of each instruction that changes."""
     idle = [index for index, instruction in enumerate(code) if str(instruction) == _FENCE]
     for index, own, ends in _chains(code):
@@ -189,7 +190,7 @@ def _plain(instruction: Instruction) -> str:
 
 def sources() -> list[str]:
     """What decides a fused cubin, beside the compiled one."""
-    return [Path(name).read_text("utf-8") for name in (__file__, predicates.__file__)]
+    return [Path(name).read_text("utf-8") for name in (__file__, predicates.__file__, isa.__file__)]
 
 
 def fuse(compiled: Path, fused: Path, kernels: Sequence[str]) -> None:
@@ -198,12 +199,16 @@ def fuse(compiled: Path, fused: Path, kernels: Sequence[str]) -> None:
     for name in kernels:
         code = parse(sass.listing(compiled, name))
         words, wanted[name] = [i.word for i in code], [*map(_plain, code)]
-        for index, word, text in _rewritten(code):
+        for index, word, text in rewritten(code):
             words[index], wanted[name][index] = word, text
             _forget_reuse(words, index)
         image = cubins.patched(image, cubins.position(image, code), words)
     fused.write_bytes(image)
     for name, texts in wanted.items():
-        for text, found in zip(texts, parse(sass.listing(fused, name)), strict=True):
-            if text != _plain(found):
-                raise UnbuildableError(f"`{text}` came back from the disassembler as `{found}`")
+        try:
+            found = [*map(_plain, parse(sass.listing(fused, name)))]
+        except EccbenchError as error:
+            raise UnbuildableError(str(error)) from None
+        for text, own in itertools.zip_longest(texts, found):
+            if text != own:
+                raise UnbuildableError(f"`{text}` came back from the disassembler as `{own}`")

@@ -1,7 +1,7 @@
 """Runs experiments on the GPU, and writes a record for each."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from statistics import median_low
@@ -133,12 +133,12 @@ def run_on(
 ) -> tuple[Path, LabRecord]:
     """Takes a card of that model only once the sequences are built, which is most of the time."""
     by_compiler = needs_compiler(model.target)
-    with bench.workshop(model.target, settings.seed, by_compiler) as shop:
+    with ExitStack() as held, bench.workshop(model.target, settings.seed, by_compiler) as shop:
         if experiment in TRIALS and not (by_compiler and experiment in NEED_REWRITER):
             # An error comes up again below, and is recorded there.
             with suppress(EccbenchError):
                 shop.images(_trials(experiment, model.target, by_compiler))
-        with card:
-            with exclusive("cuda"):
-                backend = open_backend("cuda")
-            return _stored(shop.bench(backend), experiment, settings)
+        held.enter_context(card)
+        with exclusive("cuda"):
+            backend = open_backend("cuda")
+        return _stored(shop.bench(backend), experiment, settings)

@@ -6,7 +6,8 @@
 
 template <class F, class Plain>
 ECC_FN void probe(ecc::u32 rows, const Plain* a, const Plain* b, Plain* two, Plain* three,
-                  Plain* less, Plain* much_less, Plain* half, Plain* inverse) {
+                  Plain* less, Plain* much_less, Plain* half, Plain* cross, Plain* less_square,
+                  Plain* inverse) {
   ecc::for_own_rows(rows, [&](ecc::u32 row) {
     const F x{a[row]}, y{b[row]};
     two[row] = sum(x, y).value;
@@ -14,6 +15,8 @@ ECC_FN void probe(ecc::u32 rows, const Plain* a, const Plain* b, Plain* two, Pla
     less[row] = difference(x, y).value;
     much_less[row] = difference(x, y, y, y).value;
     half[row] = halved(x).value;
+    cross[row] = product_less_product(x, x, y, x).to_plain();
+    less_square[row] = product_less_square(x, y, y).to_plain();
     inverse[row] = invert_safegcd(F::from_plain(a[row])).to_plain();
   });
 }

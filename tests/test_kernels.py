@@ -105,6 +105,21 @@ def test_later_launches_on_the_same_buffers(backend, benchmark_):
         assert [row_at(output, i) for i in range(5)] == [expected(*names, row) for row in order]
 
 
+@each(operations=["point-add", "fixed-base"], curves=["sm2"], variants=["gecc", "jacobian"])
+def test_a_round_trip_in_parts_gives_every_row(backend, benchmark_, monkeypatch):
+    names, plan = (benchmark_.operation, benchmark_.curve), plan_of(benchmark_)
+    program, wave = Program(backend, plan, Shape(32, 1)), 32 * backend.device.multiprocessors
+    rows = repeated(random_rows(*names, 7), 2 * wave + 5)
+    program.set_up(batch := Batch.allocate(backend, plan, len(rows)))
+    inputs, output = [to_column(values, 8) for values in zip(*rows, strict=True)], batch.staging()
+    sizes, enqueue = [], program.enqueue
+    monkeypatch.setattr(program, "enqueue", lambda part: (sizes.append(part.rows), enqueue(part)))
+    program.round_trip(batch, inputs, output, parts=4)
+    backend.wait()
+    assert sizes == [wave, wave, 5]
+    assert [row_at(output, i) for i in range(len(rows))] == [expected(*names, row) for row in rows]
+
+
 @each(operations=["fixed-base", "variable-base"], variants=["gecc", "gecc-unfused"])
 def test_device_memory_stays_under_400_bytes_per_point(benchmark_):
     rows = 2**16

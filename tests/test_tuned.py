@@ -72,16 +72,21 @@ def test_scalars_that_are_hard_for_a_width(backend, name, operation, variant, wi
     assert program.evaluate(rows) == [expected(operation, name, row) for row in rows]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_sums_and_inverses_of_values_that_are_not_reduced(backend, name):
-    p, outputs = MODULI[name], ["two", "three", "less", "much_less", "half", "inverse"]
+@pytest.mark.parametrize(
+    ("field", "name"),
+    [*itertools.product(["tuned"], NAMES), *itertools.product(["tuned-iadd3"], NAMES[:2])],
+)
+def test_sums_and_inverses_of_values_that_are_not_reduced(backend, field, name):
+    p, r = MODULI[name], 1 if name == "secp256k1" else 2**256
+    outputs = ["two", "three", "less", "much_less", "half", "cross", "less_square", "inverse"]
     columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": outputs}
     kernel = Kernel(header="tests/sums_probe.cuh", function="probe")
-    plan = make_plan(name, catalog.field_variant("tuned", name), kernel, on_points=False, **columns)
+    plan = make_plan(name, catalog.field_variant(field, name), kernel, on_points=False, **columns)
     places = [*(step * i for step in (1 << 224, 2**256 - p) for i in range(-3, 4)), 2**255, p // 3]
     values = {(place + offset) % 2**256 for place in places for offset in (-2, -1, 0, 1)}
     rows = [*itertools.product(sorted(values), repeat=2)]
     for (a, b), (*sums, inverse) in zip(rows, Program(backend, plan).evaluate(rows), strict=True):
         right = [a + b, a + 2 * b, a - b, a - 3 * b, a * pow(2, -1, p)]
+        right += [(a - b) * factor * pow(r, -2, p) for factor in (a, b)]
         assert [value % p for value in sums] == [value % p for value in right]
         assert inverse == (a % p and pow(a, -1, p))

@@ -1,5 +1,6 @@
 """Chooses, opens and reserves the machine that runs the kernels."""
 
+import gc
 import itertools
 import os
 import sys
@@ -44,6 +45,11 @@ def lone_and_shared() -> bool:
     return driver.count() == 1 and driver.attribute("COMPUTE_MODE") == 0
 
 
+def yield_cores() -> None:
+    """Lowers this thread's priority, so that a job which is timing launches never waits for it."""
+    os.nice(19)
+
+
 def wait_quietly() -> None:
     """For a workflow's jobs and their children, which wait for each other as a matter of course."""
     os.environ[_QUIET] = "1"
@@ -72,6 +78,16 @@ def exclusive(name: BackendName) -> Iterator[None]:
     else:
         with _one_of([None], "lock"):
             yield
+
+
+@contextmanager
+def exclusive_to_the_last(name: BackendName) -> Iterator[None]:
+    """For a process's last work on the GPU. Its context goes too, before another's timing starts."""
+    with exclusive(name):
+        yield
+        if name == "cuda":
+            gc.collect()
+            driver.close()
 
 
 @contextmanager

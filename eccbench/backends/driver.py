@@ -74,6 +74,11 @@ def gpu(ordinal: int | None = None) -> object:
     return call(cu.cuDeviceGet, _in_use if ordinal is None else ordinal)
 
 
+def close() -> None:
+    """Destroys the process's context. Nothing that was made in it may be left."""
+    call(cu.cuDevicePrimaryCtxReset, gpu())
+
+
 def attribute(name: str, ordinal: int | None = None) -> int:
     key = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
     return int(call(cu.cuDeviceGetAttribute, key, gpu(ordinal)))

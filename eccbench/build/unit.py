@@ -12,6 +12,7 @@ from eccbench.build.constants import constants
 from eccbench.curves import CURVES, MODULI, limb_count
 from eccbench.files import ROOT
 from eccbench.limbs import to_column
+from eccbench.microbench import carry_fusion
 from eccbench.plan import Launch, Plan
 
 MAIN = "unit.cu"
@@ -76,6 +77,7 @@ class Unit:
             return digest([error])
         grids = [str(launch.grid) for launch in self.plan.launches]
         data = [value.hex() for value in constants(self.plan).values()]
+        data += [f"fused {carry_fusion.REVISION}"] * self.plan.field.fuse_carries
         return digest(
             [*map(code_of, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)]
         )

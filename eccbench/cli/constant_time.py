@@ -68,7 +68,7 @@ def constant_time(
     device = backends.describe(backend.value) if backend else backends.gpu_if_any()
     found = [*examine(chosen, device or backends.describe("host"), own)]
     print_rows([*map(_row, found)], (*_NAMES, *CHECKS), form)
-    for cause in {record.no_counts for record in found} - {None}:
-        print(f"No counters. {cause}", file=sys.stderr)
+    for cause in {record.left_out for record in found} - {None}:
+        print(cause, file=sys.stderr)
     if broken := [r.name for r in found if r.constant_time and any(r.verdicts.values())]:
         raise EccbenchError(f"Declared as constant time, but leaking: {', '.join(broken)}.")

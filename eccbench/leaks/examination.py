@@ -35,7 +35,8 @@ def _blaming(subject: Subject) -> Iterator[None]:
 def _on_host(subjects: Sequence[Subject]) -> Iterator[_Checks]:
     for subject in subjects:
         with _blaming(subject):
-            yield {"taint": taint.check(subject)}
+            found = taint.check(subject)
+        yield {"taint": found} if found else {"left_out": taint.CANNOT_RUN}
 
 
 def _on_gpu(subjects: Sequence[Subject], settings: Settings) -> Iterator[_Checks]:
@@ -46,7 +47,7 @@ def _on_gpu(subjects: Sequence[Subject], settings: Settings) -> Iterator[_Checks
         except WrongOutputError as wrong:
             raise EccbenchError(f"{wrong.variant}: {wrong.cause}") from None
         except EccbenchError as cause:
-            counted = [{"no_counts": str(cause)}] * len(subjects)
+            counted = [{"left_out": f"No counters. {cause}"}] * len(subjects)
         backend = open_backend("cuda")
         for subject, counts in zip(subjects, counted, strict=True):
             with _blaming(subject):

@@ -22,6 +22,7 @@ from eccbench.plan import Shape, plan_of
 from eccbench.program import Batch, Program
 
 NO_VALGRIND = "valgrind was not found. Install it with the system's package manager."
+CANNOT_RUN = "Not checked: it is wrong under valgrind alone, which ignores rounding modes, for one."
 _SOURCE = Path(__file__).with_suffix(".cpp")
 # A longer jump of the stack pointer is a switch between fibers.
 _LARGEST_FRAME = 1 << 16
@@ -44,7 +45,8 @@ def _items(subject: Subject, batch: Batch, folder: Path) -> Iterator[str]:
         yield from ("secret" if inputs.get(buffer) else "public", str(path))
 
 
-def check(subject: Subject) -> Taint:
+def check(subject: Subject) -> Taint | None:
+    """None if the kernel is right, but not under valgrind."""
     plan, rows = plan_of(subject.benchmark), subject.random(1)
     shape = subject.shape if plan.field.block_wide else Shape(32, 1)
     program = Program(backend := open_backend("host"), plan, shape)
@@ -69,7 +71,11 @@ def check(subject: Subject) -> Taint:
             np.fromfile(folder / f"{buffer.name}.buffer", np.uint32).reshape(_ROWS, -1)
             for buffer in plan.buffers("output")
         ]
-    subject.require_right(rows, output)
+    try:
+        subject.require_right(rows, output)
+    except KernelError:
+        subject.launch(program, batch, rows)
+        return None
     return Taint(
         tools=f"{toolkit.version('g++')}, {toolkit.version('valgrind')}",
         branches=kinds.count("UninitCondition"),

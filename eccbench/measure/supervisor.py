@@ -7,7 +7,7 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 from eccbench import catalog
-from eccbench.backends import exclusive
+from eccbench.backends import exclusive_to_the_last
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError, KernelError
 from eccbench.measure.job import Job
@@ -30,7 +30,7 @@ def _work(job: Job, pipe: "Connection[object, object]") -> None:
     try:
         # A new process has yet to learn the plug-ins' curves.
         catalog.benchmarks(job.settings.plugins)
-        pipe.send(sweep(job, pipe.send, exclusive(job.device.backend)))
+        pipe.send(sweep(job, pipe.send, exclusive_to_the_last(job.device.backend)))
     except (EccbenchError, OSError) as error:
         pipe.send(error)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 
-from eccbench.backends import open_backend
+from eccbench.backends import open_backend, yield_cores
 from eccbench.backends.base import Backend
 from eccbench.build.compile import ShapeError
 from eccbench.build.unit import Unit
@@ -110,15 +110,16 @@ def sweep(
     with card or nullcontext():
         state = _Sweep(job, announce)
         deferred = {rows: state.measure(rows) for rows in searched_first}
-    with ThreadPoolExecutor() as pool:
+        fingerprints = state.fingerprints
+        del state
+    # Another job may be timing by now.
+    with ThreadPoolExecutor(initializer=yield_cores) as pool:
         results = [
             (name, rows, pool.submit(result))
             for rows in sorted(deferred)
             for name, result in deferred[rows].items()
         ]
     return [
-        Measurement(
-            variant=name, batch=rows, fingerprint=state.fingerprints[name], result=done.result()
-        )
+        Measurement(variant=name, batch=rows, fingerprint=fingerprints[name], result=done.result())
         for name, rows, done in results
     ]

@@ -8,7 +8,7 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from eccbench import backends, catalog, cpu_records, lab_records, records, tally
+from eccbench import backends, catalog, cpu_records, lab_records, leak_records, records, tally
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
@@ -190,8 +190,8 @@ class Context:
         existing = [
             path
             for folder in (*folders, RECORDED_OUTSIDE)
-            for suffix in (records.SUFFIX, lab_records.SUFFIX, cpu_records.SUFFIX)
-            for path in records.find(folder, suffix)
+            for kind in (records, lab_records, cpu_records, leak_records)
+            for path in records.find(folder, kind.SUFFIX)
         ]
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
         existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
