@@ -82,7 +82,7 @@ def exclusive(name: BackendName) -> Iterator[None]:
 
 @contextmanager
 def exclusive_to_the_last(name: BackendName) -> Iterator[None]:
-    """For a process's last work on the GPU. Its context goes too, before another's timing starts."""
+    """For a process's last work on the GPU. Its context goes too, before another job starts."""
     with exclusive(name):
         yield
         if name == "cuda":
