@@ -7,11 +7,10 @@ from eccbench.backends import open_backend
 from eccbench.build import toolkit
 from eccbench.errors import KernelError
 from eccbench.leak_records import Counts
-from eccbench.leaks.subject import Subject
+from eccbench.leaks.subject import Rig, Subject
 from eccbench.measure.profile import report_wrong, under_profiler
 from eccbench.operations import Row
 from eccbench.plan import plan_of
-from eccbench.program import Program
 
 # None of these depends on what a cache holds, or on the order in which warps run.
 _METRICS = (
@@ -34,11 +33,10 @@ def launch_each(subjects: Sequence[Subject]) -> None:
     """What the profiler runs."""
     backend = open_backend("cuda")
     for subject in subjects:
-        program = Program(backend, plan_of(subject.benchmark), subject.shape)
-        batch = subject.one_block(program)
+        rig = Rig(subject, backend, subject.rows_per_block)
         for rows in _rows(subject):
             try:
-                subject.launch(program, batch, rows)
+                rig.launch(rows)
             except KernelError as fault:
                 return report_wrong(subject.benchmark.name, str(fault))
 

@@ -7,12 +7,13 @@ from itertools import cycle
 
 import numpy as np
 
+from eccbench.backends.base import Backend
 from eccbench.catalog import Benchmark
 from eccbench.curves import CURVES, MODULI, limb_count
 from eccbench.errors import KernelError
 from eccbench.limbs import Column, to_column
 from eccbench.operations import OPERATIONS, Kind, Row, expected
-from eccbench.plan import Shape
+from eccbench.plan import Shape, plan_of
 from eccbench.program import Batch, Program
 from eccbench.random_rows import random_rows
 
@@ -34,6 +35,10 @@ class Subject:
     @property
     def secret(self) -> list[bool]:
         return secret_columns(self.benchmark.operation)
+
+    @property
+    def rows_per_block(self) -> int:
+        return self.shape.threads // plan_of(self.benchmark).lanes
 
     def _drawn(self, seed: int) -> list[Row]:
         return random_rows(self.benchmark.operation, self.benchmark.curve, _DISTINCT_ROWS, seed)
@@ -57,31 +62,41 @@ class Subject:
         modulus = CURVES[curve].n if on_points else MODULI[curve]
         return self._with(cycle([(value % modulus,) * len(self.secret)]))
 
-    def columns(self, rows: Sequence[Row], count: int) -> list[Column]:
-        """The rows, repeated to that count."""
-        limbs = limb_count(self.benchmark.curve)
-        return [np.resize(to_column(own, limbs), (count, limbs)) for own in zip(*rows, strict=True)]
 
-    def require_right(self, rows: Sequence[Row], output: Sequence[Column]) -> None:
+class Rig:
+    """A subject's kernel and buffers. Every launch uses the same addresses."""
+
+    def __init__(self, subject: Subject, backend: Backend, rows: int) -> None:
+        self._benchmark, plan = subject.benchmark, plan_of(subject.benchmark)
+        self.program = Program(backend, plan, subject.shape)
+        self.batch = Batch.allocate(backend, plan, rows)
+        self.program.set_up(self.batch)
+        self._limbs, self._positions = limb_count(plan.curve), np.arange(rows) % _DISTINCT_ROWS
+        self._inputs = [backend.staging(rows, self._limbs) for _ in subject.secret]
+        self._output, self._answers = self.batch.staging(), self.batch.staging()
+
+    def _repeat(self, rows: Sequence[Row], columns: Sequence[Column]) -> None:
+        for values, column in zip(zip(*rows, strict=True), columns, strict=True):
+            to_column(values, self._limbs).take(self._positions, 0, column, "clip")
+
+    def load(self, rows: Sequence[Row]) -> None:
+        """Repeats the rows through the batch."""
+        names = self._benchmark.operation, self._benchmark.curve
+        self._repeat(rows, self._inputs)
+        self._repeat([expected(*names, row) for row in rows[: self.batch.rows]], self._answers)
+        self.batch.upload(self._inputs)
+        self.batch.poison()
+
+    def is_right(self, output: Sequence[Column]) -> bool:
         """A kernel that did no work would pass every check."""
-        names, count = (self.benchmark.operation, self.benchmark.curve), len(output[0])
-        answers = self.columns([expected(*names, row) for row in rows[:count]], count)
-        if not np.array_equal(answers, output):
-            raise KernelError("gave a wrong output")
+        return all(np.array_equal(*pair) for pair in zip(self._answers, output, strict=True))
 
-    def one_block(self, program: Program) -> Batch:
-        batch = Batch.allocate(
-            program.backend, program.plan, self.shape.threads // program.plan.lanes
-        )
-        program.set_up(batch)
-        return batch
-
-    def launch(self, program: Program, batch: Batch, rows: Sequence[Row]) -> float:
+    def launch(self, rows: Sequence[Row]) -> float:
         """Checks the output, and returns the seconds."""
-        batch.upload(inputs := self.columns(rows, batch.rows))
-        batch.poison()
-        timing = program.backend.time(lambda: program.enqueue(batch))
-        batch.download(output := [np.empty_like(inputs[0]) for _ in batch.of("output")])
-        program.backend.wait()
-        self.require_right(rows, output)
+        self.load(rows)
+        timing = self.program.backend.time(lambda: self.program.enqueue(self.batch))
+        self.batch.download(self._output)
+        self.program.backend.wait()
+        if not self.is_right(self._output):
+            raise KernelError("gave a wrong output")
         return timing.seconds

@@ -5,6 +5,7 @@ Memcheck then reports each branch and each address that a secret has a part in, 
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,10 +17,10 @@ from eccbench.build.compile import build_program
 from eccbench.build.constants import constants
 from eccbench.errors import KernelError
 from eccbench.leak_records import Taint
-from eccbench.leaks.subject import Subject
+from eccbench.leaks.subject import Rig, Subject
 from eccbench.limbs import Column
 from eccbench.plan import Shape, plan_of
-from eccbench.program import Batch, Program
+from eccbench.program import Batch
 
 NO_VALGRIND = "valgrind was not found. Install it with the system's package manager."
 CANNOT_RUN = "Not checked: it is wrong under valgrind alone, which ignores rounding modes, for one."
@@ -49,11 +50,8 @@ def check(subject: Subject) -> Taint | None:
     """None if the kernel is right, but not under valgrind."""
     plan, rows = plan_of(subject.benchmark), subject.random(1)
     shape = subject.shape if plan.field.block_wide else Shape(32, 1)
-    program = Program(backend := open_backend("host"), plan, shape)
-    batch = Batch.allocate(backend, plan, _ROWS)
-    program.set_up(batch)
-    batch.upload(subject.columns(rows, _ROWS))
-    batch.poison()
+    rig = Rig(replace(subject, shape=shape), open_backend("host"), _ROWS)
+    rig.load(rows)
     driver = build_program({_SOURCE.name: _SOURCE.read_text("utf-8")}, "-ldl")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -61,8 +59,8 @@ def check(subject: Subject) -> Taint | None:
             "valgrind",
             *("--xml=yes", f"--xml-file={folder / 'report'}", "--leak-check=no"),
             *(f"--max-stackframe={_LARGEST_FRAME}", "--read-inline-info=no", driver),
-            *(program.binary, plan.launches[0].kernel, str(shape.threads)),
-            *_items(subject, batch, folder),
+            *(rig.program.binary, plan.launches[0].kernel, str(shape.threads)),
+            *_items(subject, rig.batch, folder),
         )
         if done.returncode:
             raise KernelError(f"stopped under valgrind: {done.stdout.strip()[-1000:]}")
@@ -71,10 +69,8 @@ def check(subject: Subject) -> Taint | None:
             np.fromfile(folder / f"{buffer.name}.buffer", np.uint32).reshape(_ROWS, -1)
             for buffer in plan.buffers("output")
         ]
-    try:
-        subject.require_right(rows, output)
-    except KernelError:
-        subject.launch(program, batch, rows)
+    if not rig.is_right(output):
+        rig.launch(rows)
         return None
     return Taint(
         tools=f"{toolkit.version('g++')}, {toolkit.version('valgrind')}",
