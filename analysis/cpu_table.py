@@ -47,9 +47,11 @@ def _rows(data: Data) -> Iterator[list[object]]:
 def cpu_baselines(data: Data) -> Table:
     return Table(
         "CPU libraries, in thousands of operations a second. Their keys are parsed beforehand. "
-        "Most of their operations are constant time, which of the GPU's only tuned is. OpenSSL 3.0 "
-        "has fast code for p256 alone, so a ratio on sm2 or secp256k1 flatters the GPU. The GPU's "
-        "rates are without transfers." + " No run here has measured them." * (not data.cpus),
+        "Most of their operations are constant time, which of the GPU's only tuned and "
+        "tuned-iadd3 are. OpenSSL 3.0 has fast code for p256 alone, so a ratio on sm2 or secp256k1 "
+        "flatters the GPU. The GPU's rates are without transfers."
+        + " No run here has measured them."
+        * (not data.cpus),
         pd.DataFrame(_rows(data), columns=_COLUMNS),
         dict.fromkeys([*_RATES, "Over all cores"], 1),
     )

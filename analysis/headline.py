@@ -9,20 +9,19 @@ from eccbench.analysis import lines, ranking, style
 from eccbench.analysis.counter_table import pipes
 from eccbench.analysis.data import NAMES, SERIES, Data
 from eccbench.analysis.predictions import predictions
-from eccbench.analysis.steps import FAMILIES
+from eccbench.analysis.steps import FAMILIES, TUNED, family_of
 from eccbench.analysis.table import Table
 
-_TUNED, _RIVAL = "tuned", "gecc"
+_OURS = [*TUNED, "gecc"]
 _ORIGINS = {"peers_rerun": "run beside ours", "peers": "second-hand"}
-_LIMIT = {"color": "black", "marker": "|", "linestyle": "none", "markersize": 6}
 _JOB = ["operation", "curve"]
 
 
 def _ours(data: Data) -> pd.DataFrame:
     """Of the runs that have any tuned one, with the rate at which the multiplier never rests."""
-    rows = data.peaks[data.peaks["operation"].isin(FAMILIES)]
-    tuned = rows["variant"].str.startswith(_TUNED)
-    rows = rows[(tuned | (rows["variant"] == _RIVAL)) & rows["run"].isin(rows["run"][tuned])]
+    rows = data.peaks[family_of(data.peaks).notna()]
+    runs = rows["run"][rows["variant"].isin(TUNED)]
+    rows = rows[rows["variant"].isin(_OURS) & rows["run"].isin(runs)]
     limits = {
         tuple(own.row[key] for key in SERIES): 100 * own.row["ops_per_s"] / busy
         for own in predictions(data)
@@ -38,45 +37,61 @@ def _peers(data: Data) -> pd.DataFrame:
         data.published(name).sort_values("ops_per_s", ascending=False).assign(origin=origin)
         for name, origin in _ORIGINS.items()
     )
-    rows = rows[rows["operation"].isin(FAMILIES) & (rows["card"] == "H100")]
+    rows = rows[family_of(rows).notna() & (rows["card"] == "H100")]
     return rows.drop_duplicates([*_JOB, "system"])
 
 
-def _panel(axes: Axes, data: Data, ours: pd.DataFrame, peers: pd.DataFrame) -> None:
-    ours = ours.assign(label=ours["curve"] + " " + ours["variant"])
-    peers = peers.assign(label=peers["curve"] + " " + peers["system"])
-    both = pd.concat([ours, peers]).sort_values("ops_per_s", ascending=False)
-    curves = dict.fromkeys([*ours["curve"], *peers["curve"]])
-    labels = [*dict.fromkeys(name for c in curves for name in both["label"][both["curve"] == c])]
+def _panel(
+    axes: Axes, data: Data, ours: pd.DataFrame, peers: pd.DataFrame, labels: list[str]
+) -> None:
     ranking.draw(axes, data, ours, labels, 1e-6)
     ranking.foreign_bars(axes, [*map(labels.index, peers["label"])], peers["ops_per_s"] / 1e6)
-    (marks,) = axes.plot(ours["limit"] / 1e6, [*map(labels.index, ours["label"])])
-    marks.set(**_LIMIT)
-    ranking.frame(axes, labels)
+    axes.margins(x=0.28)
+    axes.grid(False)
+    axes.locator_params("x", nbins=3)
+    axes.tick_params(axis="x", labelsize=6)
 
 
 def against_peers(data: Data) -> Figure:
+    """A row of panels for each curve, and a column for each operation."""
     ours, peers = _ours(data), _peers(data)
-    figure = Figure((style.PAGE, 4.1), layout="constrained")
-    *panels, corner = figure.subplots(2, 3).flat
-    for axes, family in zip(panels, dict.fromkeys(FAMILIES.values()), strict=True):
-        own = (rows[rows["operation"].map(FAMILIES) == family] for rows in (ours, peers))
-        _panel(axes, data, *own)
-        axes.set_title(f"{family} (M/s)", loc="left")
-    corner.axis("off")
+    ours["label"], peers["label"] = ours["variant"], peers["system"] + "'s code"
+    both = pd.concat([ours.sort_values("variant", key=lambda v: v.map(_OURS.index)), peers])
+    curves = dict.fromkeys([*ours["curve"], *peers["curve"]])
+    labels = {curve: [*both["label"][both["curve"] == curve].unique()] for curve in curves}
+    heights = [len(own) for own in labels.values()]
+    per_label = max(0.17, 0.105 * ours["run"].nunique())
+    figure = Figure((style.PAGE, 1 + per_label * sum(heights)), layout="constrained")
+    families = [*dict.fromkeys(FAMILIES.values())]
+    grid = figure.subplots(
+        len(curves), len(families), sharex="col", sharey="row", squeeze=False, height_ratios=heights
+    )
+    for row, curve in zip(grid, curves, strict=True):
+        row[0].set_ylabel(curve, weight="bold")
+        for axes, family in zip(row, families, strict=True):
+            own, others = (
+                rows[(rows["curve"] == curve) & (family_of(rows) == family)]
+                for rows in (ours, peers)
+            )
+            _panel(axes, data, own, others, labels[curve])
+    for top, bottom, family in zip(grid[0], grid[-1], families, strict=True):
+        top.set_title(family, loc="left")
+        bottom.set_xlabel("Millions a second")
+    figure.align_ylabels()
     keys = [
         *lines.run_keys(data, ours),
+        Patch(label="The multiplier's limit", color=ranking.LIMIT_COLOUR),
         Patch(label="A peer's own code, H100", facecolor="white", hatch="/////", lw=0.5, ec="k"),
-        lines.key("The multiplier's limit", **_LIMIT),
     ]
-    corner.legend(handles=keys, loc="center left", borderaxespad=0).set_in_layout(False)
+    figure.legend(handles=keys, loc="outside upper center", ncols=3)
     origins = peers.groupby("origin", sort=False)["system"].unique().items()
     style.footnote(
         figure,
-        "At the best batch size, from plain inputs to plain outputs in device memory. Signatures "
-        "are SM2's on sm2, and ECDSA on the others. gecc is the gECC paper written anew. The limit "
-        "is the rate at which that kernel would keep the integer multiplier always busy, by Nsight "
-        "Compute. The peers' outputs were not checked: "
+        "Rates at the best batch size, from plain inputs to plain outputs on the card. Signatures "
+        "are SM2's on sm2, and ECDSA on the others. gecc is the gECC paper written anew. Of ours, "
+        "tuned and tuned-iadd3 are constant time. The limit is the rate at which that kernel would "
+        "keep the integer multiplier always busy, by Nsight Compute. The peers' outputs were not "
+        "checked: "
         + "; ".join(f"{', '.join(systems)} {origin}" for origin, systems in origins)
         + ".",
     )

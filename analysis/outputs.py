@@ -99,7 +99,9 @@ FIGURES = {
         "Throughput of the batch operations by batch size.", throughput_by_batch, figure_data.swept
     ),
     "latency_by_batch": Drawing(
-        "The latency of small batches.", latency.latency_by_batch, figure_data.small_batches
+        "Latency and throughput, from small batches up.",
+        latency.latency_by_batch,
+        figure_data.small_batches,
     ),
     "pair_matrix": Drawing(
         "Which instructions overlap.",

@@ -9,6 +9,7 @@ from eccbench.analysis import style
 from eccbench.analysis.data import OUTSIDE, Data
 
 _GROUP = 0.82
+LIMIT_COLOUR = "0.87"
 
 
 def labelled(rows: pd.DataFrame, names: "pd.Series[str]") -> tuple[pd.DataFrame, list[str]]:
@@ -50,7 +51,10 @@ def draw_foreign(axes: Axes, values: "pd.Series[float]") -> None:
 def draw(
     axes: Axes, data: Data, rows: pd.DataFrame, labels: Sequence[str], scale: float, power: int = 1
 ) -> None:
-    """A bar is scale times the rate to this power, with its 95% interval and any `remark`."""
+    """A bar is scale times the rate to this power, with its 95% interval and any `remark`.
+
+    Any `limit` is a grey bar behind it.
+    """
     rows = rows[rows["label"].isin(labels)].sort_values(
         "run", key=lambda r: r.map(data.run_names.index)
     )
@@ -63,8 +67,9 @@ def draw(
         )
         value, *ends = rates
         colour, outside = style.colour(data, str(run)), (own["source"] == OUTSIDE).all()
+        places = own["label"].map(labels.index) + offsets[own.index]
         bars = axes.barh(
-            own["label"].map(labels.index) + offsets[own.index],
+            places,
             value,
             height,
             xerr=[(end - value).abs() for end in ends[::power]],
@@ -76,5 +81,8 @@ def draw(
             _figure(number) + remark
             for number, remark in zip(value, own.get("remark", [""] * len(own)), strict=True)
         ]
+        if "limit" in own:
+            limits = (own["limit"] ** power * scale).fillna(value)
+            bars = axes.barh(places, limits, height, color=LIMIT_COLOUR, zorder=0.9)
         axes.bar_label(bars, texts, padding=2, fontsize=5.5)
     frame(axes, labels)

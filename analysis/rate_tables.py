@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from eccbench.analysis.data import NAMES, SERIES, Data, notes
-from eccbench.analysis.steps import BASELINE, INTERMEDIATE, MULTIPLICATIONS, SIGNATURES
+from eccbench.analysis.steps import BASELINE, INTERMEDIATE, MULTIPLICATIONS, SIGNATURES, TUNED
 from eccbench.analysis.table import Table
 
 _SIGNATURES = [*SIGNATURES]
@@ -32,7 +32,7 @@ def _by_variant(rows: pd.DataFrame, variants: "pd.Series[str]") -> Rates:
 
 def _table5_rows(data: Data) -> Iterator[dict[str, object]]:
     ours = data.swept[data.swept["operation"].isin(MULTIPLICATIONS)]
-    ours = ours[(ours["curve"] == "sm2") & ~ours["variant"].isin(INTERMEDIATE)]
+    ours = ours[(ours["curve"] == "sm2") & ~ours["variant"].isin({*INTERMEDIATE, *TUNED})]
     for run in data.run_names:
         for batch, rows in ours[ours["run"] == run].groupby("batch_per_sm"):
             baseline = BASELINE if BASELINE in {*rows["variant"]} else "jacobian"

@@ -1,5 +1,7 @@
 """The systems that the gECC paper compares: the paper's name for each, by our variant."""
 
+import pandas as pd
+
 BASELINE = "rapidec-style"
 
 _RAPIDEC = {BASELINE: "RapidEC", "jacobian": "RapidEC+OM"}
@@ -18,6 +20,8 @@ ABLATIONS = _RAPIDEC | {
     "gecc": "gECC",
 }
 DATA_PARALLEL = "gecc-data-parallel"
+# The suite's own, which no paper has.
+TUNED = ("tuned", "tuned-iadd3", "tuned-vartime")
 
 # These exist for one figure each, and would crowd the other tables and figures.
 INTERMEDIATE = {DATA_PARALLEL}.union(ABLATIONS, *SIGNATURES.values()) - {*_RAPIDEC, "gecc"}
@@ -30,3 +34,9 @@ FAMILIES = {
     **dict.fromkeys(("sm2-sign", "ecdsa-sign"), "Signing"),
     **dict.fromkeys(("sm2-verify", "ecdsa-verify"), "Verification"),
 }
+
+
+def family_of(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Missing for the other operations. On sm2 the signatures are SM2's, and not ECDSA."""
+    second = rows["operation"].isin(["ecdsa-sign", "ecdsa-verify"]) & (rows["curve"] == "sm2")
+    return rows["operation"].map(FAMILIES).mask(second)

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from eccbench.analysis import lines, steps, style
+from eccbench.analysis import latency, lines, steps, style
 from eccbench.analysis.data import SERIES, Data
 from eccbench.operations import OPERATIONS
 
 _PANELS_ACROSS = 3
+_JOB = ("run", "operation", "curve")
 _MARKERS = "os^Dv<>ph"
 _DASHES: tuple[Any, ...] = ("-", "--", "-.")
 _PEER: dict[str, Any] = {"color": "black", "linestyle": "none", "markersize": 4.5}
@@ -59,8 +60,16 @@ def _draw_ours(axes: Axes, data: Data, rows: pd.DataFrame) -> None:
 
 
 def rows_of(data: Data) -> pd.DataFrame:
-    """Signatures and ECDH only where a run has them at several sizes."""
-    rows = data.swept[~data.swept["variant"].isin(steps.INTERMEDIATE)]
+    """Signatures and ECDH only where a run has them at several sizes.
+
+    Sweeps from small batches up that have a tuned kernel are left to latency_by_batch.
+    """
+    small = latency.rows_of(data)
+    tuned = (
+        small["variant"].isin(steps.TUNED).groupby([small[key] for key in _JOB]).transform("any")
+    )
+    rows = data.swept.drop(small.index[tuned])
+    rows = rows[~rows["variant"].isin(steps.INTERMEDIATE)]
     protocols = [name for name, operation in OPERATIONS.items() if operation.on_scalars]
     return rows[~rows["operation"].isin(protocols) | rows.duplicated(SERIES, keep=False)]
 

@@ -4,7 +4,7 @@ import pytest
 from support import made_up_piece, store
 
 from eccbench import records
-from eccbench.analysis import headline, latency
+from eccbench.analysis import headline, latency, throughput
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
 
@@ -41,17 +41,22 @@ def test_the_limit_and_the_ratio_over_the_same_curves_peer(data):
 
 
 def test_peers_look_different_and_a_failure_has_no_bar(data):
-    axes = headline.against_peers(data).axes[0]
-    labels = [label.get_text() for label in axes.get_yticklabels()]
-    bars = {labels[round(bar.get_center()[1])]: bool(bar.get_hatch()) for bar in axes.patches}
-    assert bars == {
-        "secp256k1 tuned": False,
-        "secp256k1 gecc": False,
-        "secp256k1 UltrafastSecp256k1": True,
-        "sm2 gECC": True,
-    }
+    panels = headline.against_peers(data).axes[::5]
+    assert [axes.get_ylabel() for axes in panels] == ["secp256k1", "sm2"]
+    labels = [label.get_text() for label in panels[0].get_yticklabels()]
+    assert sorted(
+        (labels[round(bar.get_center()[1])], round(bar.get_width(), 2), bool(bar.get_hatch()))
+        for bar in panels[0].patches
+    ) == [
+        ("UltrafastSecp256k1's code", 7.54, True),
+        *[("gecc", 10, False)] * 2,
+        ("tuned", 40, False),
+        ("tuned", 50, False),
+    ]
 
 
-def test_latency_is_drawn_for_what_has_a_small_batch(data):
-    (line,) = (line for axes in latency.latency_by_batch(data).axes for line in axes.lines)
-    assert [*line.get_xdata(), *line.get_ydata()] == pytest.approx([2, 4000, 0.05, 0.1])
+def test_what_has_a_small_batch_is_drawn_with_its_latency_and_not_twice(data):
+    time, rate = (line for axes in latency.latency_by_batch(data).axes for line in axes.lines)
+    assert [*time.get_xdata(), *time.get_ydata()] == pytest.approx([2, 4000, 0.05, 0.1])
+    assert [*rate.get_ydata()] == pytest.approx([0.04, 40])
+    assert {*throughput.rows_of(data)["variant"]} == {"gecc"}
