@@ -5,10 +5,11 @@ Every parameter is a point of the lab. Nothing is fitted to the kernels that it 
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from eccbench.analysis.lab_runs import Lab
 from eccbench.lab_records import Label
@@ -16,6 +17,7 @@ from eccbench.microbench.register_reads import busiest_bank
 
 # By opcode and pattern of register reads: how often it runs.
 Mix = Mapping[str, Mapping[str, int]]
+_Kind = TypeVar("_Kind")
 
 # An opcode runs where the first pattern that it matches says, at the rate of that instruction.
 _UNITS = {
@@ -58,6 +60,13 @@ def _as_addition(pattern: str) -> tuple[str, ...]:
     return (known | {"oo": same_bank}).get(read, ("eoe",))
 
 
+def _by_kind(patterns: Counter[str], kind: Callable[[str], _Kind]) -> Counter[_Kind]:
+    kinds: Counter[_Kind] = Counter()
+    for pattern, count in patterns.items():
+        kinds[kind(pattern)] += count
+    return kinds
+
+
 @dataclass(frozen=True)
 class Model:
     lab: Lab
@@ -93,9 +102,10 @@ class Model:
         if not wides or not others:
             return 0
         lost = sum(
-            m * n * fmean(self._lost(_as_wide(wide), additions, a) for a in _as_addition(other))
-            for wide, m in wides.items()
-            for other, n in others.items()
+            m * n * fmean(self._lost(wide, additions, own) for own in theirs)
+            for (wide, m), (theirs, n) in product(
+                _by_kind(wides, _as_wide).items(), _by_kind(others, _as_addition).items()
+            )
         )
         return lost / max(wides.total(), others.total())
 

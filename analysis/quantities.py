@@ -30,6 +30,7 @@ class Run:
     def __init__(self, data: Data, name: str) -> None:
         self.data, self.name = data, name
         self.rates = data.rates[data.rates["run"] == name]
+        self._names = self.rates["operation"].str.cat(self.rates[["curve", "variant"]], ".")
         self.lab: Lab | None = next((lab for lab in data.labs if lab.run == name), None)
 
     @cached_property
@@ -39,8 +40,7 @@ class Run:
         return targets[0] if targets else ""
 
     def rows(self, benchmark: str) -> pd.DataFrame:
-        names = self.rates[["operation", "curve", "variant"]]
-        return self.rates[(names == benchmark.split(".")).all(axis="columns")]
+        return self.rates[self._names == benchmark]
 
     def row(self, benchmark: str, batch: str | int = "best") -> Mapping[Any, Any] | None:
         """A single batch size is the best, but not the smallest. A number is rows per SM."""

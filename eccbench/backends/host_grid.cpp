@@ -1,7 +1,6 @@
 // Runs a CUDA grid on the CPU. Blocks are spread over system threads; a block's threads are fibers
 // that take turns, each running until it must wait for others or returns. One round of turns takes
 // every lane of a warp to the same point, so a warp's barrier is just the end of a turn.
-#include <setjmp.h>
 #include <ucontext.h>
 
 #include <algorithm>
@@ -20,10 +19,13 @@ using Kernel = void (*)(const std::uint64_t* arguments);
 constexpr std::size_t STACK_BYTES = 256 << 10;
 
 // swapcontext makes a system call at every switch, so it only starts a fiber. Later switches use
-// _longjmp, which is why this file is built without _FORTIFY_SOURCE.
+// the compiler's own jumps, which go through no library.
+using Place = void* [5];
+__attribute__((noinline)) void jump(Place place) { __builtin_longjmp(place, 1); }
+
 struct Fiber {
   std::unique_ptr<char[]> stack{new char[STACK_BYTES]};
-  jmp_buf paused;
+  Place paused;
   bool started = false;
   enum { RUNNING, AT_BARRIER, RETURNED } state = RUNNING;
   unsigned exchanges = 0;
@@ -36,12 +38,12 @@ struct Worker {
   // Two sets in turn: a lane may write its next value while others still read the last.
   std::vector<std::uint32_t> exchanged[2];
   bool votes = false, verdict = false;
-  jmp_buf scheduler = {};
+  Place scheduler = {};
 };
 thread_local Worker* worker;
 
 __attribute__((noinline)) void end_turn() {
-  if (!_setjmp(worker->fibers[threadIdx.x].paused)) _longjmp(worker->scheduler, 1);
+  if (!__builtin_setjmp(worker->fibers[threadIdx.x].paused)) jump(worker->scheduler);
 }
 
 // A fiber serves the same thread of one block after another.
@@ -54,8 +56,8 @@ void fiber_main() {
 }
 
 __attribute__((noinline)) void resume(Fiber& fiber) {
-  if (_setjmp(worker->scheduler)) return;
-  if (fiber.started) _longjmp(fiber.paused, 1);
+  if (__builtin_setjmp(worker->scheduler)) return;
+  if (fiber.started) jump(fiber.paused);
   fiber.started = true;
   ucontext_t context;
   getcontext(&context);

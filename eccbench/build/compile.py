@@ -23,9 +23,10 @@ from eccbench.plan import Plan, Shape
 HOST = "host"
 FUSED_SUFFIX = ".fused.cubin"
 
+# Kernels run on few rows here. -O2 takes half as long again to compile, and gains a tenth.
 _HOST_FLAGS = (
-    *("-std=c++17", "-O2", "-fPIC", "-pthread", "-fno-gnu-unique", "-fno-semantic-interposition"),
-    *("-U_FORTIFY_SOURCE", "-Wall", "-Wextra", "-Wno-unknown-pragmas"),
+    *("-std=c++17", "-O1", "-fPIC", "-pthread", "-fno-gnu-unique", "-fno-semantic-interposition"),
+    *("-Wall", "-Wextra", "-Wno-unknown-pragmas"),
 )
 _WARNINGS_AS_ERRORS = {"g++": "-Werror", "nvcc": "-Werror=all-warnings"}
 _HOST_CUDA = "eccbench/backends/host_cuda.hpp"
@@ -111,23 +112,32 @@ def _fused(plan: Plan, target: str, flags: Sequence[str], source: _Source) -> Pa
     return product if product.exists() else None
 
 
+def _host_runtime() -> tuple[str, ...]:
+    """The arguments that bring in the grid and the CUDA built-ins, each compiled only once."""
+    own = {name: (PACKAGE.parent / name).read_text("utf-8") for name in (_HOST_CUDA, _HOST_GRID)}
+    source = _Source({**own, MAIN: f'#include "{_HOST_CUDA}"\n'}, MAIN, [], [*own.values()])
+    grid = _cached("g++", (*_HOST_FLAGS, "-O3", "-c"), source._replace(main=_HOST_GRID), ".o")
+    header = _cached("g++", (*_HOST_FLAGS, "-xc++-header"), source, ".hpp.gch").with_suffix("")
+    # g++ reads the text if another build of it precompiled the header.
+    if not header.exists():
+        write_text(header, own[_HOST_CUDA])
+    return str(grid), "-include", str(header)
+
+
 def build(unit: Unit, target: str, shape: Shape) -> Path:
     """`target` is HOST, or an architecture such as "sm_90"."""
     if error := unit.plan.derived.error:
         raise KernelError(f"has no constants: {error}")
+    source = _Source(unit.generated, MAIN, unit.include_paths, unit.texts)
     if target != HOST:
         bounds = (f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}")
         flags = (*NVCC_FLAGS, "-cubin", f"-arch={target}", *bounds)
-        source = _Source(unit.generated, MAIN, unit.include_paths, unit.texts)
         fused = unit.plan.field.fuse_carries and _fused(unit.plan, target, flags, source)
         return fused or _cached("nvcc", flags, source, ".cubin")
     if shape.threads < unit.plan.lanes:
         raise KernelError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
-    own = {name: (PACKAGE.parent / name).read_text("utf-8") for name in (_HOST_CUDA, _HOST_GRID)}
-    grid = _cached("g++", (*_HOST_FLAGS, "-c"), _Source(own, _HOST_GRID, [], [*own.values()]), ".o")
     threads = f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}"
-    linked = (*_HOST_FLAGS, "-shared", threads, str(grid), "-include", _HOST_CUDA, "-xc++")
-    source = _Source({**unit.generated, **own}, MAIN, unit.include_paths, unit.texts)
+    linked = (*_HOST_FLAGS, "-shared", threads, *_host_runtime(), "-xc++")
     return _cached("g++", linked, source, ".so")
 
 
