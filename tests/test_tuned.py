@@ -13,6 +13,8 @@ from eccbench.plan import make_plan, plan_of
 from eccbench.program import Program
 
 NAMES = ["sm2", "p256", "secp256k1"]
+# In constant time, and not.
+WIDTHS = {"fixed-base": (8, 16), "variable-base": (4, 5)}
 # Bits 4, 5 and 8 of n are set, so some scalar's last addition is of equal points at each width.
 TINY = {
     -3: Curve(p=8589934891, a=-3, b=5, n=38903, generator=(7639693840, 4282538638)),
@@ -57,19 +59,17 @@ def hard_scalars(n, width):
     ]
 
 
-@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
-    ("operation", "variant", "width"),
-    [
-        *(("fixed-base", "tuned", 8), ("fixed-base", "tuned-vartime", 16)),
-        *(("variable-base", "tuned", 4), ("variable-base", "tuned-vartime", 5)),
-    ],
+    "entry",
+    catalog.select(WIDTHS, NAMES, ["tuned", "tuned-iadd3", "tuned-vartime"]),
+    ids=lambda b: b.name,
 )
-def test_scalars_that_are_hard_for_a_width(backend, name, operation, variant, width):
-    base = CURVES[name].generator * (operation == "variable-base")
-    rows = [(k, *base) for k in hard_scalars(CURVES[name].n, width)]
-    program = Program(backend, plan_of(catalog.find(operation, name, variant)))
-    assert program.evaluate(rows) == [expected(operation, name, row) for row in rows]
+def test_scalars_that_are_hard_for_a_width(backend, entry):
+    curve, width = CURVES[entry.curve], WIDTHS[entry.operation][not entry.constant_time]
+    base = curve.generator * (entry.operation == "variable-base")
+    rows = [(k, *base) for k in hard_scalars(curve.n, width)]
+    want = [expected(entry.operation, entry.curve, row) for row in rows]
+    assert Program(backend, plan_of(entry)).evaluate(rows) == want
 
 
 @pytest.mark.parametrize(
