@@ -46,4 +46,4 @@ def of_other_papers(rows: pd.DataFrame) -> "pd.Series[bool]":
 def family_of(rows: pd.DataFrame) -> "pd.Series[str]":
     """Missing for the other operations. On sm2 the signatures are SM2's, and not ECDSA."""
     second = rows["operation"].isin(["ecdsa-sign", "ecdsa-verify"]) & (rows["curve"] == "sm2")
-    return rows["operation"].map(FAMILIES).mask(second | of_other_papers(rows))
+    return rows["operation"].map(FAMILIES).mask(second)
