@@ -86,8 +86,7 @@ class Paper(Model):
 
 
 def papers() -> list[Paper]:
-    """gECC first."""
-    paths = sorted(ROOT.glob("baselines/claims/*.toml"), key=lambda p: (p.stem != "gecc", p))
+    paths = sorted(ROOT.glob("baselines/claims/*.toml"))
     return [Paper.model_validate(tomllib.loads(path.read_text("utf-8"))) for path in paths]
 
 

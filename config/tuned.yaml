@@ -1,7 +1,6 @@
 # The tuned curve operations, from batches that show their latency to ones that show their peak.
 include:
-  - "*-base.sm2.tuned*"
-  - "*-base.*256*.tuned*"
+  - "*-base.*.tuned*"
   - sm2-*.sm2.tuned*
   - ecdh.*.tuned*
   - ecd*.p256.tuned*

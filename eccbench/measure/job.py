@@ -24,8 +24,7 @@ _HOST_STEPS = 16
 
 def _slow_on_host(benchmark: Benchmark) -> bool:
     """The CPU would take half an hour to rank the fields, and minutes for points on lanes."""
-    lanes = benchmark.field.lanes > 1 or benchmark.kernel.block_wide
-    on_lanes = lanes and OPERATIONS[benchmark.operation].on_points
+    on_lanes = benchmark.field.lanes > 1 and OPERATIONS[benchmark.operation].on_points
     return on_lanes or (benchmark.ranks_fields and not checks_plugins(benchmark))
 
 
