@@ -20,7 +20,7 @@ lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy mulmod_variants ecops
+	$(BIN)/mypy mulmod_variants ecops baselines
 	$(BIN)/clang-format --dry-run --Werror $(SOURCES)
 	$(BIN)/snakemake --lint
 

@@ -86,7 +86,8 @@ class Paper(Model):
 
 
 def papers() -> list[Paper]:
-    paths = sorted(ROOT.glob("baselines/claims/*.toml"))
+    """gECC first."""
+    paths = sorted(ROOT.glob("baselines/claims/*.toml"), key=lambda p: (p.stem != "gecc", p))
     return [Paper.model_validate(tomllib.loads(path.read_text("utf-8"))) for path in paths]
 
 

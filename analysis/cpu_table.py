@@ -7,7 +7,7 @@ import pandas as pd
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.steps import INTERMEDIATE
 from eccbench.analysis.table import Table
-from eccbench.cpu_records import source_fingerprint
+from eccbench.cpu_records import LADDERS, CpuRecord, source_fingerprint
 
 _RATES = ["One core", "All cores", "Fastest GPU kernel"]
 _COLUMNS = [
@@ -16,11 +16,11 @@ _COLUMNS = [
 ]
 
 
-def _rows(data: Data) -> Iterator[list[object]]:
+def _rows(data: Data, libraries: list[tuple[str, CpuRecord]]) -> Iterator[list[object]]:
     peaks = data.peaks[~data.peaks["variant"].isin(INTERMEDIATE)]
     ranked = peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
     fastest = {(row["operation"], row["curve"]): row for row in ranked}
-    for run, record in data.cpus:
+    for run, record in libraries:
         old = "the CPU's is outdated" * (
             record.fingerprint not in (None, source_fingerprint(record.library))
         )
@@ -45,13 +45,14 @@ def _rows(data: Data) -> Iterator[list[object]]:
 
 
 def cpu_baselines(data: Data) -> Table:
+    libraries = [(run, record) for run, record in data.cpus if record.library not in LADDERS]
     return Table(
         "CPU libraries, in thousands of operations a second. Their keys are parsed beforehand. "
         "Most of their operations are constant time, which of the GPU's only tuned and "
         "tuned-iadd3 are. OpenSSL 3.0 has fast code for p256 alone, so a ratio on sm2 or secp256k1 "
         "flatters the GPU. The GPU's rates are without transfers."
         + " No run here has measured them."
-        * (not data.cpus),
-        pd.DataFrame(_rows(data), columns=_COLUMNS),
+        * (not libraries),
+        pd.DataFrame(_rows(data, libraries), columns=_COLUMNS),
         dict.fromkeys([*_RATES, "Over all cores"], 1),
     )

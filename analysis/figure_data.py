@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from eccbench.analysis import breakdowns, crossover, figure3, latency
+from eccbench.analysis import breakdowns, crossover, figure3, guess_figure, latency
 from eccbench.analysis.data import NAMES, Data
 from eccbench.analysis.table import Table
 from eccbench.lab_records import Experiment
@@ -58,6 +58,11 @@ def signatures(data: Data, operation: str) -> Table:
 
 def ablations(data: Data) -> Table:
     return _rates(data, breakdowns.ablation_rows(data))
+
+
+def guess_sweeps(data: Data) -> Table:
+    more = {"Bits of a window": guess_figure.BITS, "Bytes of the table": "table_bytes"}
+    return _rates(data, guess_figure.rows_of(data), **more)
 
 
 def lab(*experiments: Experiment) -> Callable[[Data], Table]:

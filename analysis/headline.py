@@ -9,7 +9,7 @@ from eccbench.analysis import lines, ranking, style
 from eccbench.analysis.counter_table import pipes
 from eccbench.analysis.data import NAMES, SERIES, Data
 from eccbench.analysis.predictions import predictions
-from eccbench.analysis.steps import FAMILIES, TUNED, family_of
+from eccbench.analysis.steps import FAMILIES, TUNED, family_of, of_other_papers
 from eccbench.analysis.table import Table
 
 _OURS = [*TUNED, "gecc"]
@@ -19,7 +19,7 @@ _JOB = ["operation", "curve"]
 
 def _ours(data: Data) -> pd.DataFrame:
     """Of the runs that have any tuned one, with the rate at which the multiplier never rests."""
-    rows = data.peaks[family_of(data.peaks).notna()]
+    rows = data.peaks[family_of(data.peaks).notna() & ~of_other_papers(data.peaks)]
     runs = rows["run"][rows["variant"].isin(TUNED)]
     rows = rows[rows["variant"].isin(_OURS) & rows["run"].isin(runs)]
     limits = {

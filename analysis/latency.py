@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter
 
 from eccbench.analysis import lines, style
 from eccbench.analysis.data import SERIES, Data
-from eccbench.analysis.steps import FAMILIES, family_of
+from eccbench.analysis.steps import FAMILIES, family_of, of_other_papers
 
 # In rows per multiprocessor: fewer than it has threads.
 _SMALL = 128
@@ -19,7 +19,7 @@ _THIN: dict[str, Any] = {"linewidth": 0.7, "markersize": 3, "markerfacecolor": "
 
 def rows_of(data: Data) -> pd.DataFrame:
     """The series that have a small batch."""
-    rows = data.swept[family_of(data.swept).notna()]
+    rows = data.swept[family_of(data.swept).notna() & ~of_other_papers(data.swept)]
     return rows[rows.groupby(SERIES)["batch_per_sm"].transform("min") <= _SMALL]
 
 

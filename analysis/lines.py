@@ -19,7 +19,7 @@ def draw(
     axes: Axes, series: pd.DataFrame, scale: float, x: str = "batch_per_sm", **look: object
 ) -> None:
     """The medians, with their 95% intervals."""
-    series = series.sort_values("batch")
+    series = series.sort_values(x)
     (line,) = axes.plot(series[x], series["ops_per_s"] * scale)
     line.set(**look)
     low, high = series["ops_per_s_low"] * scale, series["ops_per_s_high"] * scale

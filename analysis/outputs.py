@@ -17,14 +17,18 @@ from eccbench.analysis import (
     cpu_table,
     field_tables,
     figure_data,
+    guess_figure,
     headline,
     lab_figures,
     lab_tables,
+    ladder_figure,
     latency,
     leak_table,
     model_outputs,
+    paper_tables,
     rate_tables,
     report,
+    shape_figures,
     style,
     table,
 )
@@ -58,6 +62,8 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "issue_model": model_outputs.issue_model,
     "eagl_table5_1": lab_tables.eagl_table5_1,
     "eagl_table5_2": field_tables.eagl_table5_2,
+    **{name: partial(paper_tables.beside_published, name=name) for name in paper_tables.CAPTIONS},
+    "five_papers": paper_tables.five_papers,
 }
 FIGURES = {
     "against_peers": Drawing(
@@ -102,6 +108,26 @@ FIGURES = {
         "Latency and throughput, from small batches up.",
         latency.latency_by_batch,
         figure_data.small_batches,
+    ),
+    "dong_figure6": Drawing(
+        "X25519/448 Figure 6. Throughput by batch size, block size and register cap.",
+        shape_figures.dong_figure6,
+        partial(shape_figures.points, benchmarks=shape_figures.DONG),
+    ),
+    "rns_figures4_to_6": Drawing(
+        "RNS Figures 4 to 6. Versions S and K, by multiplications a block and by batch size.",
+        shape_figures.rns_figures4_to_6,
+        partial(shape_figures.points, benchmarks=shape_figures.RNS),
+    ),
+    "rns_figures7_to_9": Drawing(
+        "RNS Figures 7 to 9. The ladder by field size, in CUDA, in OpenCL and on GMP.",
+        ladder_figure.rns_figures7_to_9,
+        ladder_figure.points,
+    ),
+    "guess_sweeps": Drawing(
+        "Guess, by the width of its windows and the size of its table.",
+        guess_figure.guess_sweeps,
+        figure_data.guess_sweeps,
     ),
     "pair_matrix": Drawing(
         "Which instructions overlap.",

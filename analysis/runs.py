@@ -30,7 +30,7 @@ _RATES = (
 MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
-    *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused"),
+    *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused", "search"),
 )
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
@@ -140,6 +140,7 @@ def _rates(result: Result, batch: int) -> FlatRow:
         "registers": result.code.registers if result.code else None,
         "sm_clock_mhz": median_low(result.sm_clock_mhz) if result.sm_clock_mhz else None,
         "throttled_by": ", ".join(result.throttled_by),
+        "search": result.search,
         "code": result.code,
         "operations_per_row": result.operations_per_row,
         "carries_fused": result.carries_fused,

@@ -36,6 +36,13 @@ FAMILIES = {
 }
 
 
+def of_other_papers(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Point operations that those papers' own tables and figures show."""
+    theirs = rows["variant"].str.fullmatch(r"guess(-\w+-\d+)?|eagl|rns-[\w-]+").astype(bool)
+    curves = rows["curve"].isin(["p192", "p224", "p384", "p521", "bn254"])
+    return (theirs | curves) & rows["operation"].isin([*FAMILIES, "point-add", "shared-scalar"])
+
+
 def family_of(rows: pd.DataFrame) -> "pd.Series[str]":
     """Missing for the other operations. On sm2 the signatures are SM2's, and not ECDSA."""
     second = rows["operation"].isin(["ecdsa-sign", "ecdsa-verify"]) & (rows["curve"] == "sm2")

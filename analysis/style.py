@@ -73,6 +73,13 @@ def footnote(figure: Figure, text: str) -> None:
     figure.text(0.01, -0.01, wrapped, va="top", fontsize=6, color="0.25", gid=text)
 
 
+def unmeasured() -> Figure:
+    """In place of a figure whose benchmarks no run has."""
+    figure = Figure((COLUMN, 0.1))
+    footnote(figure, "No run here has measured this.")
+    return figure
+
+
 def footnotes(figure: Figure) -> list[str]:
     return [note for text in figure.texts if (note := text.get_gid())]
 

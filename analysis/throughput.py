@@ -69,7 +69,7 @@ def rows_of(data: Data) -> pd.DataFrame:
         small["variant"].isin(steps.TUNED).groupby([small[key] for key in _JOB]).transform("any")
     )
     rows = data.swept.drop(small.index[tuned])
-    rows = rows[~rows["variant"].isin(steps.INTERMEDIATE)]
+    rows = rows[~rows["variant"].isin(steps.INTERMEDIATE) & ~steps.of_other_papers(rows)]
     protocols = [name for name, operation in OPERATIONS.items() if operation.on_scalars]
     return rows[~rows["operation"].isin(protocols) | rows.duplicated(SERIES, keep=False)]
 

@@ -1,4 +1,4 @@
-# paper.yaml, and all else that the tables and figures can show.
+# paper.yaml, and all else on multiplications and on the three 256-bit curves.
 include:
   - mulmod.sm2.*
   - mulmod.sm2-n.sos
@@ -8,7 +8,9 @@ include:
   - sqrmod.sm2.dpf
   - sqrmod.sm2.cgbn-style-1
   - sqrmod.sm2.ci-1thread
-  - "*.*.tuned*"
+  - "*mod.*.tuned*"
+  - "*.sm2.tuned*"
+  - "*.*256*.tuned*"
   - "*mod.p192.sos"
   - "*mod.p224.sos"
   - "*mod.p384.sos"

@@ -15,12 +15,13 @@ curves: []
 variants: []
 # The lab's experiments (docs/lab.md). These are the ones that the issue model needs.
 experiments: [intervals, latencies, banks, fetch]
-# CPU libraries to time wherever kernels are measured: openssl and libsecp256k1.
+# CPU libraries to time wherever kernels are measured: openssl and libsecp256k1, and the RNS ladder
+# as gmp, opencl-shenoy and opencl-kawamura.
 cpu_baselines: []
 
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
 batches_per_sm: [2048, 8192]
-# Launch shapes are searched at these sizes (one or two). Other sizes take the nearest winner.
+# Launch shapes are searched at these sizes. Other sizes take the nearest winner.
 search_at_per_sm: [8192]
 # Nsight Compute profiles the measured size that is nearest to this one.
 profile_at_per_sm: 8192

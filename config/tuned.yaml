@@ -1,6 +1,7 @@
 # The tuned curve operations, from batches that show their latency to ones that show their peak.
 include:
-  - "*-base.*.tuned*"
+  - "*-base.sm2.tuned*"
+  - "*-base.*256*.tuned*"
   - sm2-*.sm2.tuned*
   - ecdh.*.tuned*
   - ecd*.p256.tuned*

@@ -88,7 +88,7 @@ def _require_curves(names: Iterable[str], own: list[str]) -> None:
 
 
 def _of_field(field: FieldVariant, own: list[str]) -> Iterator[Benchmark]:
-    chains = [name for name, operation in OPERATIONS.items() if operation.chained]
+    chains = [name for name, own in OPERATIONS.items() if own.chained and not own.curves]
     _require_curves(field.moduli, own)
     for operation in field.operations:
         if operation not in chains:

@@ -12,8 +12,10 @@ from eccbench.records import Device, Model, Provenance, Seconds, read_as
 
 SUFFIX = ".cpu.json"
 
-Library = Literal["openssl", "libsecp256k1"]
-LIBRARIES: tuple[Library, ...] = get_args(Library)
+Library = Literal["openssl", "libsecp256k1", "gmp", "opencl-shenoy", "opencl-kawamura"]
+# The RNS paper's ladder, in forms that are not CUDA.
+LADDERS: tuple[Library, ...] = ("gmp", "opencl-shenoy", "opencl-kawamura")
+LIBRARIES: tuple[Library, ...] = tuple(name for name in get_args(Library) if name not in LADDERS)
 
 
 class Timing(Model):
@@ -25,6 +27,9 @@ class Timing(Model):
     # Only if the output was right.
     samples: list[Seconds] = Field(default_factory=list)
     error: str | None = None
+    # For OpenCL, whose `threads` are work groups.
+    device: str | None = None
+    rows_per_group: Annotated[int, Field(ge=1)] = 1
 
     @model_validator(mode="after")
     def _samples_or_error(self) -> Self:
@@ -54,12 +59,15 @@ class CpuRecord(Model):
 
 
 def sources(library: Library) -> dict[str, str]:
-    names = f"{library}.cpp", "harness.hpp"
-    return {name: (ROOT / "baselines" / "cpu" / name).read_text("utf-8") for name in names}
+    names = [f"cpu/{library}.cpp", "cpu/harness.hpp"]
+    if library in LADDERS:
+        names = ["cpu/gmp_ladder.py"] if library == "gmp" else ["rns_ladder.cl", "rns_bases.py"]
+    return {Path(name).name: (ROOT / "baselines" / name).read_text("utf-8") for name in names}
 
 
 def source_fingerprint(library: Library) -> str:
-    return digest(map(code_of, sources(library).values()))
+    files = sources(library).items()
+    return digest(text if name.endswith(".py") else code_of(text) for name, text in files)
 
 
 def path_of(folder: Path, processor: Device, library: Library) -> Path:

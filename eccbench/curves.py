@@ -32,9 +32,48 @@ class Curve:
         return self.lifts and self.p.bit_length() == self.n.bit_length() == 256
 
 
-def _bn_prime(u: int) -> int:
-    return 36 * u**4 + 36 * u**3 + 24 * u**2 + 6 * u + 1
+@dataclass(frozen=True)
+class MontgomeryCurve:
+    """y^2 = x^3 + a x^2 + x modulo p."""
 
+    p: int
+    a: int
+    cofactor: int
+
+
+@dataclass(frozen=True)
+class BnCurve:
+    """A Barreto-Naehrig curve y^2 = x^3 + b. Its twist is y^2 = x^3 + b / (xi + i)."""
+
+    u: int
+    b: int
+    xi: int
+    generator: tuple[int, int]
+    # Otherwise its pairing is the optimal ate pairing.
+    r_ate: bool = False
+
+    @property
+    def p(self) -> int:
+        return self.n + 6 * self.u**2
+
+    @property
+    def n(self) -> int:
+        return 36 * self.u**4 + 36 * self.u**3 + 18 * self.u**2 + 6 * self.u + 1
+
+    @property
+    def g1(self) -> Curve:
+        x, y = self.generator
+        return Curve(self.p, 0, self.b, self.n, (x % self.p, y))
+
+
+def _wide(*digits: str) -> int:
+    return int("".join(digits), 16)
+
+
+BN_CURVES = {
+    "bn254": BnCurve(u=4965661367192848881, b=3, xi=9, generator=(1, 2)),
+    "bn254-eagl": BnCurve(u=-(2**62 + 2**55 + 1), b=2, xi=1, generator=(-1, 1), r_ate=True),
+}
 
 CURVES = {
     "sm2": Curve(
@@ -67,33 +106,102 @@ CURVES = {
             0x483ADA7726A3C4655DA4FBFC0E1108A8FD17B448A68554199C47D08FFB10D4B8,
         ),
     ),
+    "p192": Curve(
+        p=2**192 - 2**64 - 1,
+        a=-3,
+        b=0x64210519E59C80E70FA7E9AB72243049FEB8DEECC146B9B1,
+        n=0xFFFFFFFFFFFFFFFFFFFFFFFF99DEF836146BC9B1B4D22831,
+        generator=(
+            0x188DA80EB03090F67CBF20EB43A18800F4FF0AFD82FF1012,
+            0x7192B95FFC8DA78631011ED6B24CDD573F977A11E794811,
+        ),
+    ),
+    "p224": Curve(
+        p=2**224 - 2**96 + 1,
+        a=-3,
+        b=0xB4050A850C04B3ABF54132565044B0B7D7BFD8BA270B39432355FFB4,
+        n=0xFFFFFFFFFFFFFFFFFFFFFFFFFFFF16A2E0B8F03E13DD29455C5C2A3D,
+        generator=(
+            0xB70E0CBD6BB4BF7F321390B94A03C1D356C21122343280D6115C1D21,
+            0xBD376388B5F723FB4C22DFE6CD4375A05A07476444D5819985007E34,
+        ),
+    ),
+    "p384": Curve(
+        p=2**384 - 2**128 - 2**96 + 2**32 - 1,
+        a=-3,
+        b=_wide(
+            "B3312FA7E23EE7E4988E056BE3F82D19181D9C6EFE814112",
+            "0314088F5013875AC656398D8A2ED19D2A85C8EDD3EC2AEF",
+        ),
+        n=_wide(
+            "FFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF",
+            "C7634D81F4372DDF581A0DB248B0A77AECEC196ACCC52973",
+        ),
+        generator=(
+            _wide(
+                "AA87CA22BE8B05378EB1C71EF320AD746E1D3B628BA79B98",
+                "59F741E082542A385502F25DBF55296C3A545E3872760AB7",
+            ),
+            _wide(
+                "3617DE4A96262C6F5D9E98BF9292DC29F8F41DBD289A147C",
+                "E9DA3113B5F0B8C00A60B1CE1D7E819D7A431D7C90EA0E5F",
+            ),
+        ),
+    ),
+    "p521": Curve(
+        p=2**521 - 1,
+        a=-3,
+        b=_wide(
+            "51953EB9618E1C9A1F929A21A0B68540EEA2DA725B99B315F3B8B489918EF109E",
+            "156193951EC7E937B1652C0BD3BB1BF073573DF883D2C34F1EF451FD46B503F00",
+        ),
+        n=_wide(
+            "1FFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFF",
+            "A51868783BF2F966B7FCC0148F709A5D03BB5C9B8899C47AEBB6FB71E91386409",
+        ),
+        generator=(
+            _wide(
+                "C6858E06B70404E9CD9E3ECB662395B4429C648139053FB521F828AF606B4D3DB",
+                "AA14B5E77EFE75928FE1DC127A2FFA8DE3348B3C1856A429BF97E7E31C2E5BD66",
+            ),
+            _wide(
+                "11839296A789A3BC0045C8A5FB42C7D1BD998F54449579B446817AFBD17273E662",
+                "C97EE72995EF42640C550B9013FAD0761353C7086A272C24088BE94769FD16650",
+            ),
+        ),
+    ),
+    **{name: curve.g1 for name, curve in BN_CURVES.items()},
+}
+
+MONTGOMERY_CURVES = {
+    "curve25519": MontgomeryCurve(p=2**255 - 19, a=486662, cofactor=8),
+    "curve448": MontgomeryCurve(p=2**448 - 2**224 - 1, a=156326, cofactor=4),
 }
 
 # What a field operation reduces by, for each name that --curve takes. All are prime.
 MODULI = {
     **{name: curve.p for name, curve in CURVES.items()},
     **{f"{name}-n": curve.n for name, curve in CURVES.items()},
-    "p192": 2**192 - 2**64 - 1,
-    "p224": 2**224 - 2**96 + 1,
-    "p384": 2**384 - 2**128 - 2**96 + 2**32 - 1,
-    "p521": 2**521 - 1,
-    "curve25519": 2**255 - 19,
-    "curve448": 2**448 - 2**224 - 1,
-    "bn254": _bn_prime(4965661367192848881),
-    "bn254-eagl": _bn_prime(-(2**62 + 2**55 + 1)),
+    **{name: curve.p for name, curve in MONTGOMERY_CURVES.items()},
 }
 BUILT_IN = tuple(MODULI)
+# Every modulus that a user has defined.
+OWN: set[str] = set()
 
 
 def register(name: str, own: Curve | int) -> list[str]:
-    """Adds a user's curve or prime to the tables. Returns the names of its moduli."""
+    """Adds a user's curve or prime to the tables. Returns the names of its moduli.
+
+    A user may spell out a built-in curve's order, and the general variants then take it.
+    """
     curve = own if isinstance(own, Curve) else None
     moduli = {name: own} if isinstance(own, int) else {name: own.p, f"{name}-n": own.n}
     for key, value in moduli.items():
         other = key in MODULI and (MODULI[key], CURVES.get(name)) != (value, curve)
-        if key in BUILT_IN or other:
+        if other or (key in BUILT_IN and not key.endswith("-n")):
             raise EccbenchError(f"The name {key} is taken. Rename the curve.")
     MODULI.update(moduli)
+    OWN.update(moduli)
     CURVES.update({name: curve} if curve else {})
     return [*moduli]
 

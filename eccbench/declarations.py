@@ -5,10 +5,18 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
-from eccbench.curves import BUILT_IN, Curve, limb_count
+from eccbench.curves import BUILT_IN, OWN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
 from eccbench.files import ROOT
 from eccbench.operations import OPERATIONS
@@ -24,7 +32,15 @@ def _identifier(text: str) -> str:
     return text
 
 
+def _argument(value: object) -> object:
+    if type(value) is int:
+        return str(value)
+    return _identifier(value) if isinstance(value, str) else value
+
+
 Identifier = Annotated[str, AfterValidator(_identifier)]
+# Of a template: a type or an integer.
+Argument = Annotated[str, BeforeValidator(_argument)]
 
 # "rows": a thread per row. "resident": as many blocks as the launch shape keeps on the card at
 # once, which share the rows.
@@ -67,7 +83,7 @@ class FieldVariant(_Strict):
         return self
 
     def takes(self, modulus: str) -> bool:
-        own = self.general and modulus not in BUILT_IN
+        own = self.general and (modulus in OWN or modulus not in BUILT_IN)
         return modulus in self.moduli or (own and limb_count(modulus) % self.limb_multiple == 0)
 
 
@@ -75,25 +91,49 @@ class Table(_Strict):
     """Built once per curve, by one instance for each entry."""
 
     function: Identifier
-    # Types that follow the curve among the function's template arguments.
-    arguments: tuple[Identifier, ...] = ()
+    # What follows the curve among the function's template arguments.
+    arguments: tuple[Argument, ...] = ()
     # By default, one for each bit of the order.
     entries: Annotated[int, Field(ge=1, le=2**30)] | None = None
     entry_type: str
     elements_per_entry: Annotated[int, Field(ge=1)]
 
 
+class Stage(_Strict):
+    """A function on the CPU. It gets a copy of each buffer that it reads or writes, in order."""
+
+    function: Identifier
+    reads: tuple[Identifier, ...]
+    writes: tuple[Identifier, ...]
+
+
+class OnCpu(_Strict):
+    """Part of the timed region, on each side of the launch."""
+
+    # The first is compiled, and may include the others by name.
+    sources: Annotated[tuple[str, ...], Field(min_length=1)]
+    before: Stage | None = None
+    after: Stage | None = None
+
+
 class Kernel(_Strict):
     header: str
     include_paths: tuple[str, ...] = ()
     function: Identifier
-    # Types that follow the field or curve among the function's template arguments.
-    arguments: tuple[Identifier, ...] = ()
+    # What follows the field or curve among the function's template arguments.
+    arguments: tuple[Argument, ...] = ()
     derivation: str | None = None
+    # What follows the curve among the arguments of its derive().
+    derivation_arguments: tuple[bool | int, ...] = ()
+    # For a derivation that gives it lanes of its own, beside a field of one.
+    block_wide: bool = False
     grid: Grid = "rows"
     scratch: tuple[Identifier, ...] = ()
+    # Field elements for each row, in each of those.
+    scratch_elements: Annotated[int, Field(ge=1)] = 1
     persist: Identifier | None = None
     table: Table | None = None
+    cpu: OnCpu | None = None
     # Further curves for this operation alone, each with its field variant.
     fields: dict[str, str] = {}
     # Curves on which it is also built on each field variant F, as the variant NAME-F.
@@ -150,6 +190,21 @@ def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
     }
 
 
+def _cpu_located(name: str, kernel: Kernel, folder: Path) -> OnCpu | None:
+    if not (cpu := kernel.cpu):
+        return None
+    own = OPERATIONS[name]
+    buffers = [*(f"in_{c}" for c in own.inputs), *(f"out_{c}" for c in own.result.columns)]
+    for stage in filter(None, [cpu.before, cpu.after]):
+        for buffer in {*stage.reads, *stage.writes} - {*buffers, *kernel.scratch}:
+            raise unknown("buffer", buffer, [*buffers, *kernel.scratch])
+    paths = [folder / source for source in cpu.sources]
+    for path in paths:
+        if not path.is_file():
+            raise EccbenchError(f"The source {path} does not exist.")
+    return cpu.model_copy(update={"sources": tuple(map(str, paths))})
+
+
 def _require_known(keys: dict[str, Any], kind: type[BaseModel], *others: str) -> None:
     for key in keys.keys() - kind.model_fields.keys():
         raise unknown("key", key, [*kind.model_fields, *others])
@@ -183,7 +238,9 @@ def _curve_variant(shared: dict[str, Any], own: dict[str, Any], folder: Path) ->
         keys["operations"] = own["operations"] | merged
     variant = CurveVariant.model_validate(keys)
     operations = {
-        name: kernel.model_copy(update=_located(kernel, folder))
+        name: kernel.model_copy(
+            update=_located(kernel, folder) | {"cpu": _cpu_located(name, kernel, folder)}
+        )
         for name, kernel in variant.operations.items()
     }
     return variant.model_copy(update={"operations": operations})

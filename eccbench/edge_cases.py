@@ -4,8 +4,8 @@ import itertools
 import random
 from functools import cache
 
-from eccbench import reference, signature_cases
-from eccbench.curves import CURVES, MODULI, Curve, limb_count
+from eccbench import pairing_cases, reference, signature_cases, twist
+from eccbench.curves import BN_CURVES, CURVES, MODULI, Curve, limb_count
 from eccbench.operations import OPERATIONS, REFUSED, Kind, Row
 from eccbench.reference import INFINITY, Point
 
@@ -43,19 +43,33 @@ def points(curve: Curve) -> list[Point]:
 
 
 def _values(kind: Kind, curve: str) -> list[Row]:
+    p, ones = MODULI[curve], 2 ** (32 * limb_count(curve)) - 1
     match kind:
+        case Kind.SCALAR_BYTES:
+            return [(0,), (8,), (ones // 3,), (ones,)]
+        case Kind.COORDINATE_BYTES:
+            # 0, 1 and -1 have low order. From p on they are not canonical.
+            return [(u,) for u in (0, 1, 2, 9, p - 1, p, p + 1, p + 9, ones // 2 + 10, ones)]
         case Kind.RESIDUE | Kind.NONZERO_RESIDUE:
             return [(value,) for value in residues(curve, patterns=16)]
-        case Kind.SCALAR:
+        case Kind.SCALAR | Kind.SHARED_SCALAR:
             return [(k,) for k in scalars(CURVES[curve])]
         case Kind.POINT:
             return [*points(CURVES[curve])[:2]]
         case Kind.POINT_OR_INFINITY:
             return [*points(CURVES[curve]), INFINITY]
+        case Kind.QUARTIC:
+            ends = residues(curve, patterns=0)
+            return [*itertools.product((0, p - 1), repeat=4), (*ends[-4:],), (ends[-1],) * 4]
+        case Kind.TWIST_POINT:
+            generator = twist.generator(BN_CURVES[curve])
+            return [twist.columns(generator), twist.columns(twist.negate(generator))]
+        case Kind.PAIRS:
+            return pairing_cases.checks(BN_CURVES[curve])
     own = CURVES[curve]
     if kind is Kind.PUBLIC_KEY:
-        generator, (x, y), *_ = points(own)
-        return [generator, (x, y), (x + own.p, y), (x, y ^ 1), INFINITY, (REFUSED, REFUSED)]
+        base, (x, y), *_ = points(own)
+        return [base, (x, y), (x + own.p, y), (x, y ^ 1), INFINITY, (REFUSED, REFUSED)]
     by_kind = {
         Kind.PRIVATE_KEY: (0, 1, own.n - 2, own.n - 1, own.n, own.n + 1),
         Kind.NONCE: (0, 1, own.n - 1, own.n + 1),

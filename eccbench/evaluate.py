@@ -7,10 +7,10 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
-from eccbench import reference
+from eccbench import eip197, reference, twist
 from eccbench.backends import exclusive, open_backend
 from eccbench.catalog import Benchmark
-from eccbench.curves import CURVES, MODULI
+from eccbench.curves import BN_CURVES, CURVES, MODULI
 from eccbench.operations import OPERATIONS, REFUSED, Kind, Operand, Row
 from eccbench.plan import plan_of
 from eccbench.program import Program
@@ -18,6 +18,8 @@ from eccbench.records import BackendName
 
 BATCH_ROWS = 65_536
 LINE_LIMIT = 1 << 20
+# A pairing check takes a row of the kernel for every two pairs. A batch ends with this many values.
+_BATCH_VALUES = 1 << 21
 
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
 _REPEATED = object()
@@ -48,12 +50,48 @@ def _mark_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_mark_repeats)
 
 
-def _any_integer(fields: Mapping[str, object], key: str) -> int:
+def _given(fields: Mapping[str, object], key: str) -> object:
     if key not in fields:
         raise RowError(f"{key} is missing")
-    text = fields[key]
-    if text is _REPEATED:
+    if fields[key] is _REPEATED:
         raise RowError(f"{key} is given twice")
+    return fields[key]
+
+
+def _width(curve: str) -> int:
+    """In bytes."""
+    return -(-MODULI[curve].bit_length() // 8)
+
+
+def _bytes(fields: Mapping[str, object], key: str) -> bytes | None:
+    """Standards print the longer ones on several lines, so spaces are passed over."""
+    if not isinstance(text := _given(fields, key), str):
+        return None
+    try:
+        return bytes.fromhex("".join(text.split()).lower().removeprefix("0x"))
+    except ValueError:
+        return None
+
+
+def _byte_string(fields: Mapping[str, object], key: str, length: int) -> int:
+    if (data := _bytes(fields, key)) is None or len(data) != length:
+        raise RowError(
+            f"{key} must be {length} bytes, lowest first, as {2 * length} hexadecimal digits"
+        )
+    return int.from_bytes(data, "little")
+
+
+def _pairs(fields: Mapping[str, object]) -> Row:
+    if (data := _bytes(fields, "input")) is None:
+        raise RowError("input must be a string with two hexadecimal digits for each byte")
+    try:
+        return eip197.rows(data)
+    except ValueError as error:
+        raise RowError(error) from None
+
+
+def _any_integer(fields: Mapping[str, object], key: str) -> int:
+    text = _given(fields, key)
     if not isinstance(text, str) or not _HEX.fullmatch(text.strip()):
         raise RowError(f'{key} must be a string of hexadecimal digits, such as "1f"')
     return int(text, 16)
@@ -83,7 +121,7 @@ def _scalar(fields: Mapping[str, object], operand: Operand, curve: str) -> int:
     if operand.kind is Kind.NONCE and fields.get(key) is None:
         return 1 + secrets.randbelow(n - 1)
     value = _integer(fields, key, n, "the group's order")
-    if value == 0 and operand.kind is not Kind.SCALAR:
+    if value == 0 and operand.kind in (Kind.PRIVATE_KEY, Kind.NONCE):
         raise RowError(f"{key} is out of range: it must not be zero")
     return value
 
@@ -91,12 +129,16 @@ def _scalar(fields: Mapping[str, object], operand: Operand, curve: str) -> int:
 def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
     keys = operand.columns
     match operand.kind:
-        case Kind.SCALAR | Kind.PRIVATE_KEY | Kind.NONCE:
+        case Kind.SCALAR | Kind.SHARED_SCALAR | Kind.PRIVATE_KEY | Kind.NONCE:
             return (_scalar(fields, operand, curve),)
         case Kind.DIGEST:
             return (_digest(fields, curve),)
         case Kind.SIGNED:
             return _signed(fields, curve)
+        case Kind.SCALAR_BYTES | Kind.COORDINATE_BYTES:
+            return (_byte_string(fields, keys[0], _width(curve)),)
+        case Kind.PAIRS:
+            return _pairs(fields)
     if len(keys) == 2 and all(fields.get(key, "") is None for key in keys):
         if operand.kind is not Kind.POINT_OR_INFINITY:
             raise RowError("this operation does not take the point at infinity")
@@ -108,6 +150,10 @@ def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
         raise RowError(f"the point ({', '.join(keys)}) is not on the curve {curve}")
     if len(values) == 2 and not reference.in_group(CURVES[curve], values):
         raise RowError(f"the point ({', '.join(keys)}) is not in the generator's subgroup")
+    if operand.kind is Kind.TWIST_POINT:
+        own = BN_CURVES[curve]
+        if not twist.in_g2(own, twist.from_columns(own, values)):
+            raise RowError(f"the point ({', '.join(keys)}) is not in the group G2")
     return values
 
 
@@ -127,25 +173,37 @@ def parse_row(line: str | None, operation: str, curve: str) -> Row:
 def format_row(row: Row, operation: str, curve: str) -> Mapping[str, object]:
     own = OPERATIONS[operation]
     keys = own.result.columns
-    if own.result.kind is Kind.VERDICT:
-        return {keys[0]: row == (1,)}
     if own.refusal and REFUSED in row:
         return {"error": own.refusal}
+    if own.result.kind in (Kind.VERDICT, Kind.PRODUCT_IS_ONE):
+        return {keys[0]: row == (1,)}
     if row == reference.INFINITY:
         return dict.fromkeys(keys)
-    width = -(-MODULI[curve].bit_length() // 8)
+    width = _width(curve)
+    if own.result.kind is Kind.COORDINATE_BYTES:
+        return {keys[0]: row[0].to_bytes(width, "little").hex()}
     return {key: f"{value:0{2 * width}x}" for key, value in zip(keys, row, strict=True)}
 
 
 def _batch(lines: Iterator[str | None], operation: str, curve: str) -> Iterator[Row | str]:
     """Rows, or their errors. A line past the limit ends it, since that line may have no end."""
+    values = 0
     for line in itertools.islice(lines, BATCH_ROWS):
         try:
-            yield parse_row(line, operation, curve)
+            yield (row := parse_row(line, operation, curve))
+            values += len(row)
         except RowError as error:
             yield str(error)
-        if line is None:
+        if line is None or values >= _BATCH_VALUES:
             return
+
+
+def _answers(program: Program, rows: list[Row]) -> Iterator[Row]:
+    """A row that spans several of the kernel's has the answer of the first."""
+    width = len(program.plan.buffers("input"))
+    parts = [row[at : at + width] for row in rows for at in range(0, len(row), width)]
+    firsts = (at == 0 for row in rows for at in range(0, len(row), width))
+    return itertools.compress(program.evaluate(parts), firsts)
 
 
 def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:
@@ -156,7 +214,7 @@ def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: T
     lines, errors = _lines(source), 0
     while batch := [*_batch(lines, *names)]:
         with exclusive(backend):
-            answers = iter(program.evaluate([row for row in batch if not isinstance(row, str)]))
+            answers = _answers(program, [row for row in batch if not isinstance(row, str)])
         for row in batch:
             answer = {"error": row} if isinstance(row, str) else format_row(next(answers), *names)
             errors += "error" in answer

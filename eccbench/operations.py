@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import islice
+from operator import xor
 
-from eccbench import reference, schemes
-from eccbench.curves import CURVES, MODULI, limb_count
+from eccbench import drbg, pairing, reference, schemes, xdh
+from eccbench.curves import BN_CURVES, CURVES, MODULI, MONTGOMERY_CURVES, limb_count
 
 # One value per column. The point at infinity is reference.INFINITY.
 Row = tuple[int, ...]
@@ -36,6 +38,19 @@ class Kind(Enum):
     SIGNATURE = auto()
     VERDICT = auto()
     SHARED_SECRET = auto()
+    # The byte strings of RFC 7748, as little-endian integers. Any bit pattern is valid.
+    SCALAR_BYTES = auto()
+    COORDINATE_BYTES = auto()
+    # A scalar that a benchmark's rows all share. A kernel must still be right if they differ.
+    SHARED_SCALAR = auto()
+    # Of a pairing: a point of G2, and elements of Fq4 and Fq12, as eccbench/pairing.py has them.
+    TWIST_POINT = auto()
+    QUARTIC = auto()
+    TARGET = auto()
+    # Two pairs of any bit patterns. Before them stands the number of rows that the check spans,
+    # which is 0 in a row that continues another.
+    PAIRS = auto()
+    PRODUCT_IS_ONE = auto()
 
 
 @dataclass(frozen=True)
@@ -52,8 +67,9 @@ class Operation:
     compute: _Compute
     # Timed as a dependent chain of many steps per row.
     chained: bool = False
-    # Of a signature: its type in ecops/schemes.cuh, and the curves that it is defined on.
+    # Of a signature: its type in ecops/schemes.cuh.
     scheme: str | None = None
+    # Those that it is defined on, if not all.
     curves: tuple[str, ...] | None = None
     # Why a kernel may answer REFUSED for values that are each in range.
     refusal: str = ""
@@ -69,11 +85,12 @@ class Operation:
 
     @property
     def on_points(self) -> bool:
-        return self.on_scalars or self.result.kind is Kind.POINT_OR_INFINITY
+        results = Kind.POINT_OR_INFINITY, Kind.TARGET, Kind.PRODUCT_IS_ONE
+        return self.on_scalars or self.result.kind in results
 
     def runs_on(self, curve: str) -> bool:
         if curve not in CURVES:
-            return not self.on_points
+            return not self.on_points and curve in (self.curves or [curve])
         suits = CURVES[curve].takes_protocols or not self.on_scalars
         return suits and curve in (self.curves or CURVES)
 
@@ -123,6 +140,30 @@ def _fixed_base(curve: str, row: Row, steps: int) -> Row:
     return _variable_base(curve, row + CURVES[curve].generator, steps)
 
 
+def _xdh(curve: str, row: Row, steps: int) -> Row:
+    return (xdh.shared_coordinate(MONTGOMERY_CURVES[curve], *row),)
+
+
+def _hash_drbg(curve: str, row: Row, steps: int) -> Row:
+    """The exclusive or of so many nonces."""
+    drawn = map(int.from_bytes, drbg.requests(b"".join(value.to_bytes(32) for value in row)))
+    return (reduce(xor, islice((k for k in drawn if 0 < k < MODULI[curve]), steps), 0),)
+
+
+def _fq4_mul(curve: str, row: Row, steps: int) -> Row:
+    return pairing.quartic_chain(BN_CURVES[curve], row[:4], row[4:], steps)
+
+
+def _pairing(curve: str, row: Row, steps: int) -> Row:
+    return pairing.pairing(BN_CURVES[curve], row)
+
+
+def _pairing_check(curve: str, row: Row, steps: int) -> Row:
+    """Of a check that has this row alone."""
+    verdict = pairing.check(BN_CURVES[curve], [row[1:7], row[7:]])
+    return (REFUSED if verdict is None else int(verdict),)
+
+
 def _or_refused(function: Callable[..., Row | None], columns: int) -> _Compute:
     return lambda curve, row, steps: function(CURVES[curve], *row) or (REFUSED,) * columns
 
@@ -135,6 +176,10 @@ def _point(suffix: str = "") -> Operand:
     return Operand(Kind.POINT_OR_INFINITY, (f"x{suffix}", f"y{suffix}"))
 
 
+def _numbered(kind: Kind, letter: str, count: int) -> Operand:
+    return Operand(kind, tuple(f"{letter}{i}" for i in range(count)))
+
+
 _A, _B, _R = (Operand(Kind.RESIDUE, (column,)) for column in "abr")
 _K = Operand(Kind.SCALAR, ("k",))
 _D = Operand(Kind.PRIVATE_KEY, ("d",))
@@ -142,6 +187,11 @@ _TO_SIGN = (_D, Operand(Kind.DIGEST, ("e",)), Operand(Kind.NONCE, ("k",)))
 _SIGNATURE = Operand(Kind.SIGNATURE, ("r", "s"))
 _SIGNED = (Operand(Kind.SIGNED, ("x", "y", "e", "r", "s")),)
 _VALID = Operand(Kind.VERDICT, ("valid",))
+_U = Operand(Kind.COORDINATE_BYTES, ("u",))
+_TO_AGREE = (Operand(Kind.SCALAR_BYTES, ("k",)), _U)
+_P = Operand(Kind.POINT, ("x", "y"))
+_Q = Operand(Kind.TWIST_POINT, ("qx0", "qx1", "qy0", "qy1"))
+_PAIRS = ("span", *(f"{pair}_{column}" for pair in "ab" for column in _P.columns + _Q.columns))
 
 OPERATIONS = {
     operation.name: operation
@@ -155,7 +205,10 @@ OPERATIONS = {
         Operation("point-add", (_point("1"), _point("2")), _point(), _point_add),
         Operation("point-double", (_point(),), _point(), _point_double),
         Operation("fixed-base", (_K,), _point(), _fixed_base),
-        Operation("variable-base", (_K, Operand(Kind.POINT, ("x", "y"))), _point(), _variable_base),
+        Operation("variable-base", (_K, _P), _point(), _variable_base),
+        Operation(
+            "shared-scalar", (Operand(Kind.SHARED_SCALAR, ("k",)), _P), _point(), _variable_base
+        ),
         Operation(
             "sm2-sign",
             _TO_SIGN,
@@ -190,6 +243,28 @@ OPERATIONS = {
             Operand(Kind.SHARED_SECRET, ("z",)),
             _or_refused(schemes.ecdh, 1),
             refusal="a key is not valid",
+        ),
+        Operation("x25519", _TO_AGREE, _U, _xdh, curves=("curve25519",)),
+        Operation("x448", _TO_AGREE, _U, _xdh, curves=("curve448",)),
+        Operation("hash-drbg", (_A, _B), _R, _hash_drbg, chained=True, curves=("p256-n",)),
+        Operation(
+            "fq4-mul",
+            tuple(_numbered(Kind.QUARTIC, letter, 4) for letter in "ab"),
+            _numbered(Kind.QUARTIC, "r", 4),
+            _fq4_mul,
+            chained=True,
+            curves=(*BN_CURVES,),
+        ),
+        Operation(
+            "pairing", (_P, _Q), _numbered(Kind.TARGET, "r", 12), _pairing, curves=(*BN_CURVES,)
+        ),
+        Operation(
+            "pairing-check",
+            (Operand(Kind.PAIRS, _PAIRS),),
+            Operand(Kind.PRODUCT_IS_ONE, ("valid",)),
+            _pairing_check,
+            curves=("bn254",),
+            refusal="a point of the twist is not in the subgroup G2",
         ),
     ]
 }

@@ -8,7 +8,7 @@ from pydantic import Field
 from eccbench.build.derivation import Derived, derived
 from eccbench.catalog import Benchmark
 from eccbench.curves import CURVES, limb_count
-from eccbench.declarations import FieldVariant, Grid, Kernel
+from eccbench.declarations import FieldVariant, Grid, Kernel, OnCpu
 from eccbench.operations import OPERATIONS
 
 # Scratch is sized in whole tiles of ecops/columns.cuh.
@@ -81,15 +81,26 @@ class Plan:
     # Those of the kernel, beside its field's.
     include_paths: tuple[str, ...] = ()
     derivation: str | None = None
+    derivation_arguments: tuple[bool | int, ...] = ()
+    kernel_block_wide: bool = False
+    cpu: OnCpu | None = None
 
     @property
     def derived(self) -> Derived:
-        return derived(self.field, self.curve, self.derivation)
+        return derived(self.field, self.curve, self.derivation, *self.derivation_arguments)
 
     @property
     def lanes(self) -> int:
         """Threads per row."""
         return self.derived.lanes or self.field.lanes
+
+    @property
+    def block_wide(self) -> bool:
+        return self.field.block_wide or self.kernel_block_wide
+
+    @property
+    def default_shape(self) -> Shape:
+        return DEFAULT_SHAPE if self.lanes <= DEFAULT_SHAPE.threads else Shape(512, 1)
 
     def buffers(self, *roles: Role) -> list[Buffer]:
         used = dict.fromkeys(buffer for launch in self.launches for buffer in launch.buffers)
@@ -116,7 +127,10 @@ def make_plan(
     buffers = [
         *(Buffer(f"in_{name}", "input", "const Plain", width) for name in inputs),
         *(Buffer(f"out_{name}", "output", "Plain", width) for name in outputs),
-        *(Buffer(name, "scratch", "u32", width) for name in kernel.scratch),
+        *(
+            Buffer(name, "scratch", "u32", kernel.scratch_elements * width)
+            for name in kernel.scratch
+        ),
     ]
     setup = []
     if declared := kernel.table:
@@ -141,6 +155,9 @@ def make_plan(
         on_scalars,
         kernel.include_paths,
         kernel.derivation,
+        kernel.derivation_arguments,
+        kernel.block_wide,
+        kernel.cpu,
     )
 
 

@@ -9,10 +9,12 @@ from eccbench.backends.base import Backend, Memory, Stages
 from eccbench.build.compile import build
 from eccbench.build.constants import constants
 from eccbench.build.unit import Unit
+from eccbench.cpu_stages import CpuStages
 from eccbench.curves import limb_count
+from eccbench.declarations import Stage
 from eccbench.limbs import Column, row_at, to_column
 from eccbench.operations import Row
-from eccbench.plan import DEFAULT_SHAPE, Launch, Plan, Role, Shape
+from eccbench.plan import Launch, Plan, Role, Shape
 
 POISON = 0xA5
 
@@ -78,16 +80,24 @@ class Batch:
 
 
 class Program:
-    def __init__(self, backend: Backend, plan: Plan, shape: Shape = DEFAULT_SHAPE) -> None:
-        self.backend, self.plan, self.shape = backend, plan, shape
-        self.binary = build(Unit(plan), backend.device.target, shape)
+    def __init__(self, backend: Backend, plan: Plan, shape: Shape | None = None) -> None:
+        self.backend, self.plan, self.shape = backend, plan, shape or plan.default_shape
+        self.binary = build(unit := Unit(plan), backend.device.target, self.shape)
         self._module = backend.load(self.binary, constants(plan))
+        self._cpu = CpuStages(backend, unit) if plan.cpu else None
 
     def set_up(self, batch: Batch) -> None:
         self._enqueue(self.plan.setup, batch, {})
 
     def enqueue(self, batch: Batch, **scalars: int) -> None:
+        cpu = self.plan.cpu
+        self._on_cpu(cpu.before if cpu else None, batch)
         self._enqueue(self.plan.launches, batch, {"rows": batch.rows, "steps": 1} | scalars)
+        self._on_cpu(cpu.after if cpu else None, batch)
+
+    def _on_cpu(self, stage: Stage | None, batch: Batch) -> None:
+        if self._cpu and stage:
+            self._cpu.run(stage, batch.rows, batch.memory)
 
     def _enqueue(
         self, launches: Sequence[Launch], batch: Batch, scalars: Mapping[str, int]

@@ -2,15 +2,15 @@
 
 import random
 
-from eccbench import reference
-from eccbench.curves import CURVES, MODULI
+from eccbench import reference, twist
+from eccbench.curves import BN_CURVES, CURVES, MODULI, limb_count
 from eccbench.operations import OPERATIONS, Kind, Row, expected
 
 _FORGED_SHARE = 0.3
 
 
 def random_rows(operation: str, curve: str, count: int, seed: int | str = "") -> list[Row]:
-    """Some of the signatures are not valid."""
+    """Some of the signatures and pairing checks are not valid."""
     draw = random.Random(f"{operation}.{curve}{seed}")
 
     def value(kind: Kind) -> Row:
@@ -21,8 +21,26 @@ def random_rows(operation: str, curve: str, count: int, seed: int | str = "") ->
             return (*expected("fixed-base", curve, (d,)), e ^ forged, *signature)
         if kind in (Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE, Kind.DIGEST):
             return (draw.randrange(CURVES[curve].n),)
+        if kind is Kind.SHARED_SCALAR:
+            return (random.Random(f"{curve}{seed}").randrange(CURVES[curve].n),)
         if kind in (Kind.RESIDUE, Kind.NONZERO_RESIDUE):
             return (draw.randrange(1, MODULI[curve]),)
+        if kind in (Kind.SCALAR_BYTES, Kind.COORDINATE_BYTES):
+            return (draw.getrandbits(32 * limb_count(curve)),)
+        if kind is Kind.QUARTIC:
+            return sum((value(Kind.RESIDUE) for _ in range(4)), ())
+        if kind is Kind.TWIST_POINT:
+            (k,) = value(Kind.SCALAR)
+            return twist.columns(twist.multiply(k, twist.generator(BN_CURVES[curve])))
+        if kind is Kind.PAIRS:
+            (x, y), q, forged = (
+                value(Kind.POINT),
+                value(Kind.TWIST_POINT),
+                draw.random() < _FORGED_SHARE,
+            )
+            return 1, x, y, *q, x, y if forged else MODULI[curve] - y, *q
+        if not CURVES[curve].lifts:
+            return expected("fixed-base", curve, value(Kind.SCALAR))
         while not (point := reference.lift(CURVES[curve], draw.randrange(MODULI[curve]))):
             pass
         return point

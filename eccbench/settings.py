@@ -26,7 +26,12 @@ from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
 
 # Each names only the keys that it changes in its base.
-_BASES = {"quick": None, "paper": "quick", "full": "paper", "tuned": "quick"}
+_BASES = {
+    "quick": None,
+    "paper": "quick",
+    "full": "paper",
+    **dict.fromkeys(["tuned", "dong", "rns", "guess", "eagl"], "quick"),
+}
 PRESETS = tuple(_BASES)
 # The field that a plug-in's is compared with. It takes every modulus.
 _RIVAL = "sos"
@@ -92,7 +97,7 @@ class Settings(BaseModel):
     experiments: Annotated[list[Experiment], BeforeValidator(_as_list), AfterValidator(_distinct)]
     cpu_baselines: Annotated[list[Library], BeforeValidator(_as_list), AfterValidator(_distinct)]
     batches_per_sm: Annotated[Counts, Field(min_length=1)]
-    search_at_per_sm: Annotated[Counts, Field(min_length=1, max_length=2)]
+    search_at_per_sm: Annotated[Counts, Field(min_length=1)]
     profile_at_per_sm: Count
     chain_batch_per_sm: Count
     field_batch_per_sm: Count

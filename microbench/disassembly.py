@@ -13,7 +13,7 @@ from eccbench.catalog import Benchmark
 from eccbench.errors import KernelError, unknown
 from eccbench.microbench import sass
 from eccbench.operations import OPERATIONS
-from eccbench.plan import DEFAULT_SHAPE, plan_of
+from eccbench.plan import plan_of
 from eccbench.records import Code
 
 
@@ -47,7 +47,7 @@ def disassemble(benchmark: Benchmark, architecture: str) -> tuple[Disassembly, s
         compiler=toolkit.version("nvcc"),
     )
     try:
-        cubin = build(Unit(plan), architecture, DEFAULT_SHAPE)
+        cubin = build(Unit(plan), architecture, plan.default_shape)
     except KernelError as error:
         summary.error = str(error)
         return summary, ""

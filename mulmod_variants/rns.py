@@ -10,7 +10,7 @@ from eccbench.build.derivation import Derived
 from eccbench.limbs import to_column
 
 
-def _moduli(bits: int, p: int) -> Iterator[int]:
+def moduli_from_the_top(bits: int, p: int) -> Iterator[int]:
     """2^bits - c for odd c, from the top, each prime to p and to those before it."""
     product = p
     for m in range(2**bits - 1, 0, -2):
@@ -22,7 +22,7 @@ def _moduli(bits: int, p: int) -> Iterator[int]:
 def bases(p: int, bits: int) -> tuple[list[int], list[int]]:
     """B and B~, with the fewest channels n for which M~ > M > (9 (n + 2))^2 p."""
     for n in itertools.count(1):
-        moduli = list(itertools.islice(_moduli(bits, p), 2 * n))
+        moduli = list(itertools.islice(moduli_from_the_top(bits, p), 2 * n))
         if math.prod(moduli[n:]) > (9 * (n + 2)) ** 2 * p:
             return moduli[n:], moduli[:n]
     raise AssertionError

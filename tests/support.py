@@ -1,16 +1,20 @@
 """What several test files need."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
+import pytest
 import yaml
 
 from eccbench import lab_records, records
 from eccbench.declarations import Kernel
+from eccbench.evaluate import evaluate
 from eccbench.plan import make_plan
 
 # Measures in a second or two on either back end.
@@ -85,6 +89,33 @@ def snakemake(cli, *arguments, status=0, **env):
     done = subprocess.run(command, cwd=cli.root, env=cli.environment(**env), **pipes)
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+def evaluated(entry, backend_name, rows):
+    """What `eval` answers to these dictionaries."""
+    sink = io.StringIO()
+    evaluate(entry, backend_name, io.StringIO("\n".join(map(json.dumps, rows))), sink)
+    return [json.loads(line) for line in sink.getvalue().splitlines()]
+
+
+def matches(entry, *patterns):
+    return any(fnmatch(entry.name, pattern) for pattern in patterns)
+
+
+def awaits_a_gpu(entry):
+    """The tuned kernels and one-thread multiplications that have no record yet."""
+    return matches(entry, "x25519.*", "*.curve448.tuned", "*.dong*", "variable-base.bn254.*")
+
+
+def skip_if_left_to_a_gpu(entry, backend_name):
+    """Guess's largest table, and the RNS ladder's slower versions on curves other than the paper's.
+
+    Type I also runs on the host where it has the fewest channels and the most.
+    """
+    slower = matches(entry, "*.rns-type1", "*.rns-*constant", "*.rns-*shared")
+    kept = matches(entry, "*.p224.*", "*.p192.rns-type1", "*.p521.rns-type1")
+    if backend_name == "host" and ((slower and not kept) or entry.variant == "guess-table-18"):
+        pytest.skip("it is too slow without a GPU")
 
 
 def field_probe(entry):

@@ -4,6 +4,7 @@ import random
 import shutil
 
 import pytest
+from support import awaits_a_gpu
 
 from eccbench import catalog, leak_records, records
 from eccbench.analysis.data import Data
@@ -32,6 +33,15 @@ def test_valgrind_flags_the_vartime_kernels_and_no_others(entry):
         assert found.addresses > 0
     else:
         assert (found.branches, found.addresses) == (0, 0)
+
+
+@needs_valgrind
+@pytest.mark.parametrize(
+    "entry", catalog.select(["x25519", "x448"], (), ["dong"]), ids=lambda b: b.name
+)
+def test_valgrind_passes_dongs_ladders(entry):
+    found = taint.check(Subject(entry, DEFAULT_SHAPE))
+    assert (found.branches, found.addresses) == (0, 0)
 
 
 @needs_valgrind
@@ -94,5 +104,7 @@ def test_every_tuned_kernel_has_all_three_checks_on_record():
         ran = {check: leaks for check, leaks in record.verdicts.items() if leaks is not None}
         verdicts.setdefault(record.name, {}).update(ran)
     assert verdicts == {
-        b.name: dict.fromkeys(leak_records.CHECKS, b.variant == "tuned-vartime") for b in TUNED
+        b.name: dict.fromkeys(leak_records.CHECKS, b.variant == "tuned-vartime")
+        for b in TUNED
+        if not awaits_a_gpu(b)
     }

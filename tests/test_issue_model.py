@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import made_up_piece, store, store_intervals, store_lab
+from support import awaits_a_gpu, made_up_piece, store, store_intervals, store_lab
 
 from eccbench import catalog, records
 from eccbench.analysis.data import Data
@@ -124,5 +124,5 @@ def test_it_is_within_a_tenth_for_every_one_thread_multiplication_but_one():
                 beyond[".".join(names)] = error
             seen.add(code_of(catalog.find(*names)))
     assert beyond == {"mulmod.p256.tuned-iadd3": pytest.approx(10.6, abs=0.1)}
-    chains = catalog.select(["mulmod", "sqrmod"])
+    chains = [b for b in catalog.select(["mulmod", "sqrmod"]) if not awaits_a_gpu(b)]
     assert seen == {code_of(b) for b in chains if b.field.lanes == 1 and not b.field.block_wide}

@@ -181,7 +181,7 @@ def test_a_wrong_operation_fails_alone(cli, backend_name):
         ('name = "window"', 'name = "gecc"', "already in the catalog"),
         ('sm2 = "gecc"', 'p256 = "gecc"', "field variant for p256"),
         ('sm2 = "gecc"', 'sm3 = "gecc"', "Did you mean 'sm2'"),
-        ('sm2 = "gecc"', 'p384 = "sos"', "curve for variable-base"),
+        ('sm2 = "gecc"', 'curve448 = "sos"', "curve for variable-base"),
         ('fields = { sm2 = "gecc" }\nown_curves_field = "sos"', "", "has no curve"),
         ('field = "sos"', 'field = "sso"', "Unknown own_curves_field"),
         ("function =", "funktion =", "Did you mean 'function'"),

@@ -1,4 +1,4 @@
-"""compute-sanitizer on every SM2 kernel. Run as a program, this file launches an operation's."""
+"""compute-sanitizer on one curve of every kernel. As a program, this launches an operation's."""
 
 import sys
 
@@ -27,14 +27,15 @@ def test_it_finds_nothing(gpu, tool, clean, operation):
 
 if __name__ == "__main__":
     gpu, operation = backends.open_backend("cuda"), sys.argv[1]
-    make_inputs(gpu, OPERATIONS[operation], "sm2", 131, seed=1, checked_rows=2)
     # The ranking of fields adds no access that the probe of each field does not make.
-    for entry in (
-        entry for entry in catalog.select([operation], ["sm2"]) if not entry.ranks_fields
-    ):
+    entries = {b.variant: b for b in reversed(catalog.select([operation])) if not b.ranks_fields}
+    for curve in {entry.curve for entry in entries.values()}:
+        make_inputs(gpu, OPERATIONS[operation], curve, 131, seed=1, checked_rows=2)
+    for entry in entries.values():
         print(entry.name, flush=True)
-        (row,) = random_rows(entry.operation, "sm2", 1)
-        answers = Program(gpu, plan_of(entry)).evaluate([row] * 131)
-        assert answers == [expected(entry.operation, "sm2", row)] * 131
+        (row,) = random_rows(entry.operation, entry.curve, 1)
+        program = Program(gpu, plan := plan_of(entry))
+        count = program.shape.threads // plan.lanes + 3
+        assert program.evaluate([row] * count) == [expected(operation, entry.curve, row)] * count
         if entry.operation == "mulmod":
             Program(gpu, field_probe(entry)).evaluate([row] * 13)

@@ -24,6 +24,7 @@ from eccbench.random_rows import random_rows
 OPENSSL = {"p256": ec.SECP256R1(), "secp256k1": ec.SECP256K1()}
 PREHASHED = ec.ECDSA(utils.Prehashed(hashes.SHA256()))
 SM2 = CURVES["sm2"]
+WITH_GUESS = pytest.mark.parametrize("run", ["gecc", "jacobian", "tuned", "guess"], indirect=True)
 
 
 @pytest.fixture(params=["gecc", "jacobian", "tuned"])
@@ -64,18 +65,21 @@ def renamed(cases, **names):
     return [{ours: int(case[theirs], 16) for ours, theirs in names.items()} for case in cases]
 
 
+@WITH_GUESS
 def test_nists_signatures(run, test_data):
     cases = nist_cases(test_data / "vectors/ecdsa/SigGen.txt", "S")
     signatures = run("ecdsa-sign", "p256", renamed(cases, d="d", e="e", k="k"))
     assert signatures == renamed(cases, r="R", s="S")
 
 
+@WITH_GUESS
 def test_nists_verifications(run, test_data):
     cases = nist_cases(test_data / "vectors/ecdsa/SigVer.rsp", "Result")
     verdicts = run("ecdsa-verify", "p256", renamed(cases, x="Qx", y="Qy", e="e", r="R", s="S"))
     assert verdicts == [{"valid": case["Result"][0] == "P"} for case in cases]
 
 
+@WITH_GUESS
 def test_nists_public_keys(run, test_data):
     """Each key signs with the multipliers 0 and 1, which would hold for a point of any curve."""
     cases = nist_cases(test_data / "vectors/ecdsa/PKV.rsp", "Result")

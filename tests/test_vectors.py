@@ -1,16 +1,15 @@
 """Botan's public point-multiplication vectors, through the reference and through `eval`."""
 
-import io
-import json
-
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from support import evaluated, matches, skip_if_left_to_a_gpu
 
 from eccbench import catalog, reference
 from eccbench.curves import CURVES
-from eccbench.evaluate import evaluate
 from eccbench.operations import OPERATIONS, expected
 
-SECTIONS = {"sm2": "sm2p256v1", "p256": "secp256r1", "secp256k1": "secp256k1"}
+SECTIONS = {"sm2": "sm2p256v1", "secp256k1": "secp256k1"}
+SECTIONS |= {f"p{bits}": f"secp{bits}r1" for bits in (192, 224, 256, 384, 521)}
 FILES = {"fixed-base": "base", "variable-base": "var"}
 
 
@@ -19,7 +18,10 @@ def decode(curve, text):
     if text == "00":
         return reference.INFINITY
     if text.startswith("04"):
-        return int(text[2:66], 16), int(text[66:], 16)
+        return divmod(int(text[2:], 16), 16 ** (len(text) // 2 - 1))
+    if not curve.lifts:
+        key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP224R1(), bytes.fromhex(text))
+        return key.public_numbers().x, key.public_numbers().y
     point = reference.lift(curve, int(text[2:], 16))
     return point if point[1] % 2 == int(text[:2]) % 2 else reference.negate(curve, point)
 
@@ -51,10 +53,14 @@ def test_the_reference(test_data, operation, name):
 
 @pytest.mark.parametrize("entry", catalog.select(FILES, SECTIONS), ids=lambda b: b.name)
 def test_the_kernels(test_data, backend_name, entry):
-    rows, answers = zip(*cases(test_data, entry.operation, entry.curve), strict=True)
+    skip_if_left_to_a_gpu(entry, backend_name)
+    if backend_name == "host" and matches(entry, "*.rns-type1"):
+        pytest.skip("it is too slow without a GPU")
+    found = cases(test_data, entry.operation, entry.curve)
+    if entry.variant in ("rns-kawamura", "jacobian") and entry.operation == "variable-base":
+        generator = CURVES[entry.curve].generator
+        found += [(k + generator, p) for k, p in cases(test_data, "fixed-base", entry.curve)]
     keys = OPERATIONS[entry.operation].inputs
-    lines = [json.dumps(dict(zip(keys, map(hex, row), strict=True))) for row in rows]
-    sink = io.StringIO()
-    assert evaluate(entry, backend_name, io.StringIO("\n".join(lines)), sink) == 0
-    got = [json.loads(line) for line in sink.getvalue().splitlines()]
-    assert [(int(p["x"] or "0", 16), int(p["y"] or "0", 16)) for p in got] == list(answers)
+    lines = [dict(zip(keys, map(hex, row), strict=True)) for row, _ in found]
+    got = evaluated(entry, backend_name, lines)
+    assert [(int(p["x"] or "0", 16), int(p["y"] or "0", 16)) for p in got] == [p for _, p in found]

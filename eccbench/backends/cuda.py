@@ -101,6 +101,8 @@ class CudaBackend(Backend):
                 self._copying = self._inbound
                 part.upload()
                 self._follow(self._stream, self._inbound)
+                # A variant that works on the CPU has copies of its own, in order with its launches.
+                self._copying = self._stream
                 part.compute()
                 self._follow(self._outbound, self._stream)
                 self._copying = self._outbound

@@ -128,14 +128,14 @@ def build(unit: Unit, target: str, shape: Shape) -> Path:
     """`target` is HOST, or an architecture such as "sm_90"."""
     if error := unit.plan.derived.error:
         raise KernelError(f"has no constants: {error}")
+    if shape.threads < unit.plan.lanes:
+        raise ShapeError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
     source = _Source(unit.generated, MAIN, unit.include_paths, unit.texts)
     if target != HOST:
         bounds = (f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}")
         flags = (*NVCC_FLAGS, "-cubin", f"-arch={target}", *bounds)
         fused = unit.plan.field.fuse_carries and _fused(unit.plan, target, flags, source)
         return fused or _cached("nvcc", flags, source, ".cubin")
-    if shape.threads < unit.plan.lanes:
-        raise KernelError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
     threads = f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}"
     linked = (*_HOST_FLAGS, "-shared", threads, *_host_runtime(), "-xc++")
     return _cached("g++", linked, source, ".so")
@@ -147,10 +147,19 @@ def build_alone(text: str, architecture: str) -> Path:
     return _cached("nvcc", flags, _Source({MAIN: text}, MAIN, [], [text]), ".cubin")
 
 
+def _for_cpu(files: Mapping[str, str], suffix: str, *more: str) -> Path:
+    flags = ("-std=c++20", "-O2", "-pthread", "-Wall", "-Wextra", *more)
+    return _cached("g++", flags, _Source(files, next(iter(files)), [], [*files.values()]), suffix)
+
+
 def build_program(files: Mapping[str, str], link: str) -> Path:
     """A CPU program from the first of these files."""
-    flags = ("-std=c++20", "-O2", "-pthread", "-Wall", "-Wextra", "-Wl,--no-as-needed", link)
-    return _cached("g++", flags, _Source(files, next(iter(files)), [], [*files.values()]), ".exe")
+    return _for_cpu(files, ".exe", "-Wl,--no-as-needed", link)
+
+
+def build_library(files: Mapping[str, str]) -> Path:
+    """The same as a shared library, with OpenMP."""
+    return _for_cpu(files, ".so", "-fopenmp", "-fPIC", "-shared")
 
 
 def build_all(

@@ -36,9 +36,11 @@ def _run(path: str | None, *arguments: object) -> Derived:
     return result
 
 
-def derived(variant: FieldVariant, curve: str, of_kernel: str | None = None) -> Derived:
+def derived(
+    variant: FieldVariant, curve: str, of_kernel: str | None = None, *arguments: object
+) -> Derived:
     """`of_kernel` is a second file, which gets the curve, or the modulus where there is none."""
     own = _run(variant.derivation, MODULI[curve], *variant.arguments)
-    more = _run(of_kernel, CURVES.get(curve, MODULI[curve]))
+    more = _run(of_kernel, CURVES.get(curve, MODULI[curve]), *arguments)
     macros, symbols = {**own.macros, **more.macros}, {**own.symbols, **more.symbols}
-    return Derived(macros, symbols, own.lanes, own.error or more.error)
+    return Derived(macros, symbols, own.lanes or more.lanes, own.error or more.error)

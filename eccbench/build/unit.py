@@ -71,6 +71,11 @@ class Unit:
         return [*self.generated.values(), *found.values()]
 
     @cached_property
+    def cpu_files(self) -> dict[str, str]:
+        paths = map(Path, self.plan.cpu.sources if self.plan.cpu else ())
+        return {path.name: path.read_text(encoding="utf-8-sig", errors="replace") for path in paths}
+
+    @cached_property
     def fingerprint(self) -> str:
         """Changes with the code, constants, flags and launches, not with comments or spacing."""
         if error := self.plan.derived.error:
@@ -78,6 +83,11 @@ class Unit:
         grids = [str(launch.grid) for launch in self.plan.launches]
         data = [value.hex() for value in constants(self.plan).values()]
         data += [f"fused {carry_fusion.REVISION}"] * self.plan.field.fuse_carries
+        if cpu := self.plan.cpu:
+            data += [
+                *map(code_of, self.cpu_files.values()),
+                cpu.model_dump_json(exclude={"sources"}),
+            ]
         return digest(
             [*map(code_of, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)]
         )
@@ -143,7 +153,7 @@ extern "C" void {launch.kernel}(const ecc::u64* arguments) {{
 def _main(plan: Plan) -> str:
     headers = ("mulmod_variants/modulus.cuh", plan.field.header, plan.header)
     over = "Curve" if plan.on_points else "Field"
-    macros = {"ECC_LANES": plan.lanes, "ECC_BLOCK_WIDE": int(plan.field.block_wide)}
+    macros = {"ECC_LANES": plan.lanes, "ECC_BLOCK_WIDE": int(plan.block_wide)}
     return "".join(
         [
             *(

@@ -10,7 +10,7 @@ import typer
 from eccbench import settings
 from eccbench.cli.options import ConfigOption, FormatOption, Names
 from eccbench.cli.output import Format, print_rows, raise_failures
-from eccbench.cpu_records import LIBRARIES, Library
+from eccbench.cpu_records import LADDERS, LIBRARIES, Library
 from eccbench.errors import EccbenchError, KernelError, unknown
 from eccbench.measure import cpu as baselines
 from eccbench.settings import Settings
@@ -38,7 +38,8 @@ def run_and_print(chosen: Iterable[Library], own: Settings, form: Format = Forma
             for timing in record.timings
         ]
     if rows:
-        print_rows(rows, _COLUMNS, form)
+        grouped = any(row["device"] for row in rows)
+        print_rows(rows, [*_COLUMNS, *["rows_per_group", "device"] * grouped], form)
     return done
 
 
@@ -48,10 +49,14 @@ def cpu(
     config: ConfigOption = "quick",
     form: FormatOption = Format.table,
 ) -> None:
-    """Check and time OpenSSL and libsecp256k1 on this CPU, on one core and on all."""
-    for name in {*(library or ())} - {*LIBRARIES}:
-        raise unknown("library", name, LIBRARIES)
-    chosen = [name for name in LIBRARIES if not library or name in library]
+    """Check and time OpenSSL and libsecp256k1 on this CPU, on one core and on all.
+
+    The RNS ladder's other forms run if they are named: gmp, opencl-shenoy and opencl-kawamura.
+    """
+    known = (*LIBRARIES, *LADDERS)
+    for name in {*(library or ())} - {*known}:
+        raise unknown("library", name, known)
+    chosen = [name for name in known if name in (library or LIBRARIES)]
     done = run_and_print(
         chosen, settings.load(config).model_copy(update={"results": str(out)}), form
     )

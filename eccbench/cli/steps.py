@@ -25,7 +25,7 @@ from eccbench.measure.profile import launch_once
 from eccbench.microbench.disassembly import DISASSEMBLIES, disassemble_all
 from eccbench.microbench.lab import is_recorded, run_on
 from eccbench.operations import OPERATIONS
-from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
+from eccbench.plan import Shape, plan_of
 from eccbench.records import Device
 from eccbench.settings import resolve
 from eccbench.workflow import stamps
@@ -92,7 +92,7 @@ def compile_all(architecture: str) -> None:
     for name, (first, *_) in catalog.by_job(distinct.values()).items():
         generators = generator_plans(OPERATIONS[first.operation], first.curve)
         plans |= {f"input {position} of {name}": plan for position, plan in enumerate(generators)}
-    errors = build_all([(plan, DEFAULT_SHAPE) for plan in plans.values()], architecture)
+    errors = build_all([(plan, plan.default_shape) for plan in plans.values()], architecture)
     if failed := [f"{name} {error}" for name, error in zip(plans, errors, strict=True) if error]:
         raise EccbenchError("\n".join(failed))
     print(f"{len(distinct)} benchmarks compile for {architecture}.")

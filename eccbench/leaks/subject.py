@@ -17,7 +17,10 @@ from eccbench.plan import Shape, plan_of
 from eccbench.program import Batch, Program
 from eccbench.random_rows import random_rows
 
-_SECRET = (Kind.RESIDUE, Kind.NONZERO_RESIDUE, Kind.SCALAR, Kind.PRIVATE_KEY, Kind.NONCE)
+_SECRET = (
+    *(Kind.RESIDUE, Kind.NONZERO_RESIDUE),
+    *(Kind.SCALAR, Kind.SHARED_SCALAR, Kind.SCALAR_BYTES, Kind.PRIVATE_KEY, Kind.NONCE),
+)
 # Every lane of a warp has a row of its own.
 _DISTINCT_ROWS = 32
 

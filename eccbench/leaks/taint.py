@@ -49,7 +49,7 @@ def _items(subject: Subject, batch: Batch, folder: Path) -> Iterator[str]:
 def check(subject: Subject) -> Taint | None:
     """None if the kernel is right, but not under valgrind."""
     plan, rows = plan_of(subject.benchmark), subject.random(1)
-    shape = subject.shape if plan.field.block_wide else Shape(32, 1)
+    shape = subject.shape if plan.block_wide else Shape(32, 1)
     rig = Rig(replace(subject, shape=shape), open_backend("host"), _ROWS)
     rig.load(rows)
     driver = build_program({_SOURCE.name: _SOURCE.read_text("utf-8")}, "-ldl")

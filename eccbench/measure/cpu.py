@@ -13,9 +13,10 @@ from eccbench.backends import host
 from eccbench.build import toolkit
 from eccbench.build.compile import build_program
 from eccbench.build.unit import digest
-from eccbench.cpu_records import CpuRecord, Library, Timing, source_fingerprint, sources
+from eccbench.cpu_records import LADDERS, CpuRecord, Library, Timing, source_fingerprint, sources
 from eccbench.errors import KernelError
 from eccbench.files import write_text
+from eccbench.measure import gmp, opencl
 from eccbench.measure.provenance import provenance
 from eccbench.operations import OPERATIONS, Kind, Row, expected
 from eccbench.random_rows import random_rows
@@ -61,6 +62,9 @@ def processor() -> Device:
 
 
 def why_absent(library: Library) -> str | None:
+    if library in LADDERS:
+        cause = gmp.why_absent() if library == "gmp" else opencl.why_absent()
+        return cause and f"{library} is left out: {cause}"
     own = _BASELINES[library]
     if not toolkit.run("g++", "-E", "-include", own.header, "-xc++", os.devnull).returncode:
         return None
@@ -120,8 +124,10 @@ def _time(
     )
 
 
-def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
+def _measure(library: Library, settings: Settings) -> tuple[str, list[Timing]]:
     """All its operations, on one thread and on a thread for each logical core."""
+    if library in LADDERS:
+        return gmp.measure(settings) if library == "gmp" else opencl.measure(library, settings)
     own, device = _BASELINES[library], processor()
     program = build_program(sources(library), own.link)
     timings, version = [], str(library)
@@ -135,6 +141,11 @@ def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
                         operation=operation, curve=curve, threads=threads, error=str(error)
                     )
                 timings.append(timing)
+    return version, timings
+
+
+def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
+    device, (version, timings) = processor(), _measure(library, settings)
     origin = provenance(
         device, settings.model_dump(include={"seed", "checked_rows", "min_samples"})
     )

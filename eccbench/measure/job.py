@@ -24,7 +24,8 @@ _HOST_STEPS = 16
 
 def _slow_on_host(benchmark: Benchmark) -> bool:
     """The CPU would take half an hour to rank the fields, and minutes for points on lanes."""
-    on_lanes = benchmark.field.lanes > 1 and OPERATIONS[benchmark.operation].on_points
+    lanes = benchmark.field.lanes > 1 or benchmark.kernel.block_wide
+    on_lanes = lanes and OPERATIONS[benchmark.operation].on_points
     return on_lanes or (benchmark.ranks_fields and not checks_plugins(benchmark))
 
 

@@ -1,0 +1,76 @@
+"""RNS's Figures 7 to 9: the ladder by field size, in CUDA, in OpenCL and on GMP."""
+
+import itertools
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from eccbench.analysis import style
+from eccbench.analysis.data import Data
+from eccbench.analysis.table import Table
+from eccbench.cpu_records import LADDERS
+from eccbench.curves import MODULI
+
+_VERSIONS = ("rns-shenoy", "rns-kawamura")
+_MARKERS, _DASHES = "os^Dv<>ph", ("-", "--", ":", "-.")
+_RATE, _TIME = "Operations a second", "Milliseconds"
+_COLUMNS = ["Device", "Form", "Bits", "Rows a group", "Rows at once", _RATE, _TIME]
+
+
+def _cuda(data: Data) -> Iterator[list[object]]:
+    rows = data.swept[data.swept["variant"].isin(_VERSIONS)]
+    for row in rows.to_dict("records"):
+        in_block, rate = int(row["shape"].split("x")[0]) // int(row["lanes"]), row["ops_per_s"]
+        launch = [MODULI[row["curve"]].bit_length(), in_block, row["batch"]]
+        yield [row["run"], row["variant"], *launch, rate, 1e3 * row["batch"] / rate]
+
+
+def _libraries(data: Data) -> Iterator[list[object]]:
+    for run, record in data.cpus:
+        for timing in record.timings if record.library in LADDERS else []:
+            if timing.rate:
+                at_once, rate = timing.threads * timing.rows_per_group, timing.rate.median
+                device = f"{timing.device}, on {run}" if timing.device else run
+                launch = [MODULI[timing.curve].bit_length(), timing.rows_per_group, at_once]
+                yield [device, record.library, *launch, rate, 1e3 * at_once / rate]
+
+
+def points(data: Data) -> Table:
+    return Table(
+        "Medians. Milliseconds are those of the rows that run at once.",
+        pd.DataFrame([*_cuda(data), *_libraries(data)], columns=_COLUMNS),
+        {_RATE: 1, _TIME: 3},
+    )
+
+
+def rns_figures7_to_9(data: Data) -> Figure:
+    if (rows := points(data).frame).empty:
+        return style.unmeasured()
+    figure = Figure((style.PAGE, 3), layout="constrained")
+    latency, peak, smallest, largest = panels = figure.subplots(1, 4)
+    grouped = {smallest: rows["Bits"].min(), largest: rows["Bits"].max()}
+    looks = zip(itertools.cycle(_MARKERS), itertools.cycle(_DASHES), strict=False)
+    for ((device, form), own), (marker, dash) in zip(
+        rows.groupby(["Device", "Form"]), looks, strict=False
+    ):
+        least = own.groupby("Bits")[_TIME].min()
+        (line,) = latency.plot(least, marker=marker, linestyle=dash, label=f"{form}, {device}")
+        alike = {"marker": marker, "linestyle": dash, "color": line.get_color()}
+        peak.plot(own.groupby("Bits")[_RATE].max(), **alike)
+        for axes, bits in grouped.items() if str(form).startswith("opencl") else ():
+            axes.plot(own[own["Bits"] == bits].groupby("Rows a group")[_RATE].max(), **alike)
+    titles = ["Latency", "Peak rate", *(f"OpenCL, {bits} bits" for bits in grouped.values())]
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_title(title, loc="left")
+        axes.set(yscale="log", ylabel=_TIME if axes is latency else _RATE)
+        axes.set_xlabel("Rows a work group" if axes in grouped else "Bits of the field")
+        axes.grid(axis="y")
+    figure.legend(*latency.get_legend_handles_labels(), loc="outside upper center")
+    style.footnote(
+        figure,
+        "Medians of checked outputs. The CUDA kernels convert their values and recover y inside "
+        "the timed region. As in the paper, the OpenCL ones and the GMP ladder do not. GMP is "
+        "called from Python, and so slower than it would be from C.",
+    )
+    return figure

@@ -1,0 +1,14 @@
+# Guess, with the sweeps of its window and its table.
+include:
+  - "*.p256.guess*"
+  - hash-drbg.*
+  # Independent code, to check them against.
+  - "*-base.p256.tuned"
+  - ecdsa-sign.p256.tuned
+  - ecdsa-verify.p256.tuned-vartime
+experiments: []
+batches_per_sm: [512, 2048]
+search_at_per_sm: [2048]
+profile_at_per_sm: 2048
+chain_steps: 64
+shapes: [[128, 4], [256, 2], [128, 3]]

@@ -1,0 +1,14 @@
+# The RNS ladder: every version on the paper's curve, and the two best on all five.
+include:
+  - variable-base.p224.rns-*
+  - variable-base.*.rns-kawamura
+  - variable-base.*.rns-shenoy
+  # Independent code, to check them against.
+  - variable-base.p*.jacobian
+experiments: []
+cpu_baselines: [gmp, opencl-shenoy, opencl-kawamura]
+batches_per_sm: [1, 4, 16, 64, 256]
+search_at_per_sm: [1, 4, 16, 64, 256]
+profile_at_per_sm: 256
+# A block holds as many multiplications as it has lanes for.
+shapes: [[128, 1], [128, 4], [128, 8], [256, 2], [512, 1]]

@@ -1,0 +1,15 @@
+"""The macros of xdh.cuh."""
+
+from eccbench.build.derivation import Derived
+from eccbench.curves import MONTGOMERY_CURVES
+
+
+def derive(p: int) -> Derived:
+    (curve,) = (own for own in MONTGOMERY_CURVES.values() if own.p == p)
+    return Derived(
+        macros={
+            "ECC_XDH_BITS": p.bit_length(),
+            "ECC_XDH_COFACTOR_BITS": curve.cofactor.bit_length() - 1,
+            "ECC_XDH_A24": (curve.a + 2) // 4,
+        }
+    )
