@@ -2,8 +2,8 @@
 include:
   - x25519.*
   - x448.*
-  - mulmod.curve25519.dong*
-  - mulmod.curve448.dong
+  - "*mod.*.dong*"
+  - "*mod.curve448.tuned"
 experiments: []
 batches_per_sm: [128, 256, 512, 896, 2048, 16384]
 search_at_per_sm: [128, 256, 512, 896, 2048, 16384]

@@ -7,8 +7,8 @@ include:
   - ecdsa-sign.p256.tuned
   - ecdsa-verify.p256.tuned-vartime
 experiments: []
-batches_per_sm: [512, 2048]
-search_at_per_sm: [2048]
-profile_at_per_sm: 2048
+batches_per_sm: [512, 2048, 8192]
+search_at_per_sm: [8192]
+profile_at_per_sm: 8192
 chain_steps: 64
 shapes: [[128, 4], [256, 2], [128, 3]]

@@ -127,6 +127,10 @@ class Context:
     def job_settings(self, model: str, job: str) -> str:
         return self.jobs[model, job].settings.model_dump_json()
 
+    def times_cpu(self, model: str, job: str) -> bool:
+        """Such a job needs every core: a compiler beside it would lower its rate."""
+        return any(benchmark.kernel.cpu for benchmark in self.jobs[model, job].benchmarks)
+
     # Snakemake repeats a step when its version changes.
     def job_version(self, model: str, name: str) -> str:
         job = self.jobs[model, name]

@@ -16,6 +16,7 @@ rule measure:
         context.log("{model}/measure.{job}"),
     conda:
         "toolkit.yaml"
+    threads: lambda wildcards: workflow.cores if context.times_cpu(**wildcards) else 1
     resources:
         device=1,
     params:
