@@ -41,8 +41,9 @@ struct Lazy {
   }
 
  private:
+  // Not a call: ptxas 13.0 moves its last additions into the caller, past the next call.
   template <class F>
-  static ECC_CALLED Fq2<Unreduced<F>> wide(Fq2<F> a, Fq2<F> b) {
+  static ECC_FN Fq2<Unreduced<F>> wide(Fq2<F> a, Fq2<F> b) {
     const auto both = Fq2<F>::wide_product(a, b);
     return {{both.real}, {both.imaginary}};
   }

@@ -15,17 +15,12 @@ class CpuStages:
     def __init__(self, backend: Backend, unit: Unit) -> None:
         self._backend, self._library = backend, ctypes.CDLL(str(build_library(unit.cpu_files)))
         self._moduli = [constants(unit.plan).get(name) for name in ("MODULUS", "ORDER")]
-        # By buffer. Pinning is slow, so these last from the warm-up on.
-        self._mirrors: dict[str, Column] = {}
 
-    def _mirror(self, name: str, memory: Memory) -> Column:
-        if len(self._mirrors.get(name, ())) < memory.size // 4:
-            self._mirrors[name] = self._backend.staging(memory.size // 4, 1)
-        return self._mirrors[name]
-
-    def run(self, stage: Stage, rows: int, memory: Mapping[str, Memory]) -> None:
-        """Waits for the card, which then waits in turn."""
-        mirrors = {name: self._mirror(name, memory[name]) for name in stage.reads + stage.writes}
+    def run(
+        self, stage: Stage, rows: int, memory: Mapping[str, Memory], pinned: Mapping[str, Column]
+    ) -> None:
+        """Waits for the card, which then waits in turn. `pinned` has room for each buffer."""
+        mirrors = {name: pinned[name] for name in stage.reads + stage.writes}
         for name in stage.reads:
             self._backend.download(mirrors[name], memory[name])
         self._backend.wait()

@@ -134,6 +134,8 @@ class Kernel(_Strict):
     persist: Identifier | None = None
     table: Table | None = None
     cpu: OnCpu | None = None
+    # For a kernel that is too slow for a configuration's larger sizes.
+    most_rows_per_sm: Annotated[int, Field(ge=1)] | None = None
     # Further curves for this operation alone, each with its field variant.
     fields: dict[str, str] = {}
     # Curves on which it is also built on each field variant F, as the variant NAME-F.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from eccbench.backends.base import Backend, Memory, Stages
@@ -27,6 +27,8 @@ class Batch:
     plan: Plan
     rows: int
     memory: dict[str, Memory]
+    # The CPU stages' copies, by buffer. Pinning them is too slow for a timed region.
+    mirrors: dict[str, Column] = field(default_factory=dict)
 
     @classmethod
     def allocate(
@@ -38,7 +40,10 @@ class Batch:
             buffer.name: given.get(buffer.name) or backend.allocate(buffer.size(rows))
             for buffer in plan.buffers("input", "output", "scratch", "table")
         }
-        return cls(backend, plan, rows, memory)
+        stages = filter(None, (plan.cpu.before, plan.cpu.after) if plan.cpu else ())
+        copied = {name for stage in stages for name in stage.reads + stage.writes}
+        mirrors = {name: backend.staging(memory[name].size // 4, 1) for name in copied}
+        return cls(backend, plan, rows, memory, mirrors)
 
     def of(self, *roles: Role) -> list[Memory]:
         return [self.memory[buffer.name] for buffer in self.plan.buffers(*roles)]
@@ -50,7 +55,7 @@ class Batch:
             whole, size = memory[buffer.name], buffer.size(count)
             offset = whole.size - size if buffer.role == "scratch" else buffer.size(rows.start)
             memory[buffer.name] = Memory(whole.address + offset, size)
-        return Batch(self.backend, self.plan, count, memory)
+        return Batch(self.backend, self.plan, count, memory, self.mirrors)
 
     def poison(self, byte: int = POISON) -> None:
         """Leaves nothing of an earlier launch that could pass for this one's work."""
@@ -97,7 +102,7 @@ class Program:
 
     def _on_cpu(self, stage: Stage | None, batch: Batch) -> None:
         if self._cpu and stage:
-            self._cpu.run(stage, batch.rows, batch.memory)
+            self._cpu.run(stage, batch.rows, batch.memory, batch.mirrors)
 
     def _enqueue(
         self, launches: Sequence[Launch], batch: Batch, scalars: Mapping[str, int]

@@ -1,7 +1,7 @@
 """One (operation, curve) to measure: its variants, its batch sizes, and what they need."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,10 +82,10 @@ class Job:
     @property
     def parts(self) -> list["Job"]:
         """The variants that share batch sizes, and so are sampled in turn and compared."""
-        groups = (
-            [b for b in self.benchmarks if b.ranks_fields == ranks] for ranks in (False, True)
-        )
-        return [Job.of(group, self.device, self.settings) for group in groups if group]
+        groups: dict[Hashable, list[Benchmark]] = {}
+        for b in sorted(self.benchmarks, key=lambda b: b.ranks_fields):
+            groups.setdefault((b.ranks_fields, *self._batches_of(b)), []).append(b)
+        return [Job.of(group, self.device, self.settings) for group in groups.values()]
 
     @property
     def steps(self) -> int:
@@ -97,6 +97,9 @@ class Job:
     @property
     def batches(self) -> list[int]:
         """Of a job that is one part."""
+        return self._batches_of(self.benchmarks[0])
+
+    def _batches_of(self, benchmark: Benchmark) -> list[int]:
         settings, multiprocessors = self.settings, self.device.multiprocessors
         if settings.batches:
             return sorted(settings.batches)
@@ -104,10 +107,12 @@ class Job:
             return [settings.host_batch]
         if self.operation.chained:
             return sorted({1, settings.chain_batch_per_sm * multiprocessors})
-        if self.benchmarks[0].ranks_fields:
+        if benchmark.ranks_fields:
             return [settings.field_batch_per_sm * multiprocessors]
         own = settings.protocol_batches_per_sm if self.operation.on_scalars else []
-        return sorted(size * multiprocessors for size in own or settings.batches_per_sm)
+        most = benchmark.kernel.most_rows_per_sm or MAX_ROWS
+        sizes = {min(size, most) for size in own or settings.batches_per_sm}
+        return sorted(size * multiprocessors for size in sizes)
 
     def batch_near(self, per_multiprocessor: int) -> int:
         return nearest(self.batches, per_multiprocessor * self.device.multiprocessors)
