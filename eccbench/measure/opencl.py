@@ -26,11 +26,13 @@ _POISON = 0xA5A5A5A5
 
 
 def devices() -> list[Any]:
+    """One of each name."""
     cl = import_module("pyopencl")
     try:
-        return [device for platform in cl.get_platforms() for device in platform.get_devices()]
+        found = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     except cl.LogicError:
         return []
+    return [*{device.name: device for device in found}.values()]
 
 
 def why_absent() -> str | None:
