@@ -3,11 +3,19 @@
 #pragma once
 #include "baselines/guess_points.cuh"
 #include "ecops/windows.cuh"
+#include "mulmod_variants/called.cuh"
+#include "mulmod_variants/montgomery.cuh"
 #include "mulmod_variants/safegcd.cuh"
 
 namespace ecc::eagl {
 
 constexpr int WIDTH = 10;
+
+// The same curve and elements. A sum of points on two lanes is too long to inline.
+template <class Inlined, class F = typename Inlined::Field>
+struct Calling : Inlined {
+  using Field = Montgomery<typename F::Modulus, Called<typename F::Multiplier>>;
+};
 
 // plus(sum, digit) adds that multiple of the point.
 template <class Curve, class Plain, class Plus>
@@ -37,7 +45,7 @@ ECC_FN void store(const Jacobian<Curve>& p, bool stores, Plain& x, Plain& y) {
 }
 
 // Entry j is j G. Each lane has a whole element.
-template <class Curve>
+template <class Inlined, class Curve = Calling<Inlined>>
 ECC_FN void build_multiples(Affine<Curve>* table) {
   const auto generator = Affine<Curve>::generator();
   for_own_instance(1 << WIDTH, [&](u32 j, bool stores) {
@@ -52,7 +60,7 @@ ECC_FN void build_multiples(Affine<Curve>* table) {
 }
 
 // Figure 5.7: one point with many scalars.
-template <class Curve, class Plain>
+template <class Inlined, class Plain, class Curve>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, const Affine<Curve>* table) {
   for_own_instance(rows, [&](u32 row, bool stores) {
     const auto plus = [&](const auto& sum, u32 digit) { return sum.plus_vartime(table[digit]); };
@@ -132,7 +140,7 @@ ECC_FN Jacobian<Curve> shared_multiple(const Plain& k, const Affine<Curve>& base
 }
 
 // One scalar with many points. A warp whose rows have several takes them one after another.
-template <class Curve, class Plain>
+template <class Inlined, class Plain, class Curve = Calling<Inlined>>
 ECC_FN void shared_scalar(u32 rows, const Plain* k, const Plain* x1, const Plain* y1, Plain* x,
                           Plain* y) {
   for_own_instance(rows, [&](u32 row, bool stores) {

@@ -75,9 +75,9 @@ struct Residues {
   }
 };
 
-// Each sum over the channels j of a base, of their digit times mu.
+// Each sum over the channels j of a base, of their digit times mu. `totals` gains the digits alone.
 template <class V, int COUNT>
-ECC_FN Words<COUNT> extended(int base) {
+ECC_FN Words<COUNT> extended(int base, Digits& totals) {
   const auto channel = V::channel(1 - base);
   Words<COUNT> sums{};
 #pragma unroll 3
@@ -85,7 +85,9 @@ ECC_FN Words<COUNT> extended(int base) {
     const u32 mu = V::mu(base, j);
     const Digits digits = exchanged(base, slot(), j);
 #pragma unroll
-    for (int i = 0; i < COUNT; i++) sums[i] = channel.mad(digits[i], mu, sums[i]);
+    for (int i = 0; i < COUNT; i++) {
+      sums[i] = channel.mad(digits[i], mu, sums[i]), totals[i] += digits[i];
+    }
   }
   return sums;
 }
@@ -93,7 +95,7 @@ ECC_FN Words<COUNT> extended(int base) {
 // Step 3: how many times M~ is too much in each sum. Shenoy's is equation 7, which the extra lane
 // works out. Kawamura's is equation 22, with q = 16 and beta = 1/2, which every lane does.
 template <int COUNT>
-ECC_FN Digits corrections(const Words<COUNT>& sums, const Digits& own) {
+ECC_FN Digits corrections(const Words<COUNT>& sums, const Digits& own, const Digits& totals) {
   Digits alphas{};
   if constexpr (RNS_SHENOY) {
     // The extra lane has no digit in B, so its place there is free.
@@ -105,14 +107,8 @@ ECC_FN Digits corrections(const Words<COUNT>& sums, const Digits& own) {
     __syncthreads();
     alphas = shared;
   } else {
-#pragma unroll 3
-    for (u32 j = 0; j < CHANNELS; j++) {
-      const Digits digits = exchanged(1, slot(), j);
 #pragma unroll
-      for (int i = 0; i < COUNT; i++) alphas[i] += digits[i];
-    }
-#pragma unroll
-    for (int i = 0; i < COUNT; i++) alphas[i] = (alphas[i] + (1 << 15)) >> 16;
+    for (int i = 0; i < COUNT; i++) alphas[i] = (totals[i] + (1 << 15)) >> 16;
   }
   return alphas;
 }
@@ -122,13 +118,13 @@ template <class V, int COUNT>
 ECC_FN void reduce(Residues<V> (&values)[COUNT]) {
   const RnsLane& mine = V::of(lane());
   const auto first = V::channel(0), second = V::channel(1);
-  Digits own{};
+  Digits own{}, unused{}, totals{};
 #pragma unroll
   for (int i = 0; i < COUNT; i++) own[i] = first.mad(values[i].x[0], mine.r);
   if (lane() < CHANNELS) exchanged(0, slot(), lane()) = own;
   __syncthreads();
 
-  auto sums = extended<V, COUNT>(0);
+  auto sums = extended<V, COUNT>(0, unused);
 #pragma unroll
   for (int i = 0; i < COUNT; i++) {
     values[i].x[1] = second.mad(second.mad(sums[i], mine.s, values[i].x[1]), mine.t);
@@ -137,8 +133,8 @@ ECC_FN void reduce(Residues<V> (&values)[COUNT]) {
   exchanged(1, slot(), lane()) = own;
   __syncthreads();
 
-  sums = extended<V, COUNT>(1);
-  const Digits alphas = corrections(sums, own);
+  sums = extended<V, COUNT>(1, totals);
+  const Digits alphas = corrections(sums, own, totals);
 #pragma unroll
   for (int i = 0; i < COUNT; i++) values[i].x[0] = first.mad(alphas[i], mine.wrap, sums[i]);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "baselines/rns_arithmetic.cuh"
 #include "ecops/affine.cuh"
+#include "mulmod_variants/called.cuh"
 #include "mulmod_variants/rowwise.cuh"
 #include "mulmod_variants/safegcd.cuh"
 
@@ -36,14 +37,15 @@ ECC_FN F from_residues(u32 instance, int value) {
 }
 
 template <class F>
-__device__ __attribute__((noinline)) F times(F a, F b) {
+ECC_CALLED F times(F a, F b) {
   return a * b;
 }
 
 // Equation 3, whose -2 b is a misprint, with one inversion. The values are X and Z of k G, and then
-// of (k + 1) G. Infinity comes out as (0, 0), because zero inverts to zero.
+// of (k + 1) G. Infinity comes out as (0, 0), because zero inverts to zero. With g by
+// value, nvcc 13.0 drops the negation below at 521 bits.
 template <class Curve>
-__device__ __attribute__((noinline)) Affine<Curve> recovered(u32 instance, Affine<Curve> g) {
+ECC_CALLED Affine<Curve> recovered(u32 instance, const Affine<Curve>& g) {
   using F = typename Curve::Field;
   F values[4];
 #pragma unroll 1

@@ -25,6 +25,7 @@ struct Fq12 {
 
   // Karatsuba's method, 18 M. The operand may be this element.
   ECC_CALLED void multiply(const Fq12& b) {
+    Q::keep_in_step();
     Q own[3], cross[3];
 #pragma unroll 1
     for (int i = 0; i < 3; i++) own[i] = c[i] * b.c[i];
@@ -40,6 +41,7 @@ struct Fq12 {
 
   // 13 M.
   ECC_CALLED void multiply(const Line<Q>& line) {
+    Q::keep_in_step();
     const Q first = c[0] * line.ends, second = c[1] * line.middle;
     c[1] = (c[0] + c[1]) * Q{line.ends.low + line.middle, line.ends.high} - first - second;
     c[0] = first + (c[2] * line.middle).times_s();
@@ -48,6 +50,7 @@ struct Fq12 {
 
   // SQR3 of Chung and Hasan, "Asymmetric squaring formulae". 11 M.
   ECC_CALLED void square() {
+    Q::keep_in_step();
     const Q ends = c[0] + c[2], at_one = (ends + c[1]).square();
     const Q even = (at_one + (ends - c[1]).square()).half(), third = twice(c[1] * c[2]);
     const Q lowest = c[0].square(), highest = c[2].square();
@@ -59,6 +62,7 @@ struct Fq12 {
   // Of an element whose order divides p^4 - p^2 + 1 (Granger and Scott, "Faster squaring in the
   // cyclotomic subgroup of sixth degree extensions"). 6 M.
   ECC_CALLED void square_cyclotomic() {
+    Q::keep_in_step();
     // 3 a - 2 b and 3 a + 2 b
     const auto less = [](const Fq2<F>& a, const Fq2<F>& b) { return twice(a - b) + a; };
     const auto more = [](const Fq2<F>& a, const Fq2<F>& b) { return twice(a + b) + a; };

@@ -3,12 +3,10 @@
 #pragma once
 #include "ecops/affine.cuh"
 #include "ecops/pairing_constants.cuh"
+#include "mulmod_variants/called.cuh"
 #include "mulmod_variants/rowwise.cuh"
 #include "mulmod_variants/safegcd.cuh"
 #include "mulmod_variants/sums.cuh"
-
-// A pairing has thousands of products. Only as calls do they fit the instruction cache.
-#define ECC_CALLED __device__ __attribute__((noinline))
 
 namespace ecc {
 

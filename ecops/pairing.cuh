@@ -79,14 +79,20 @@ ECC_FN void pairing_checks(u32 rows, const Plain* span, Rest*... rest) {
     auto product = Fq12<Q>::one();
     bool valid = true;
 #pragma unroll 1
-    for (u32 row = first; row < first + span[first][0]; row++) {
+    for (u32 done = 0; __syncthreads_or(done < span[first][0]); done++) {
+      // To stay in step, a check that has ended repeats its first row and drops the result.
+      const bool ended = done >= span[first][0];
+      const u32 row = ended ? first : first + done;
       Walk<Q> walks[PAIRS];
       Fq12<Q> f;
+      bool own = true;
 #pragma unroll 1
-      for (int i = 0; i < PAIRS; i++) valid &= load_any_pair(walks[i], columns + 6 * i, row);
+      for (int i = 0; i < PAIRS; i++) own &= load_any_pair(walks[i], columns + 6 * i, row);
       miller_loop(f, walks);
 #pragma unroll 1
-      for (auto& walk : walks) valid &= OptimalAte::finish(f, walk);
+      for (auto& walk : walks) own &= OptimalAte::finish(f, walk);
+      if (ended) f = Fq12<Q>::one();
+      valid &= own | ended;
       product.multiply(f);
     }
     exponentiate(product);

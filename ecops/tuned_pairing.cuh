@@ -8,8 +8,8 @@
 namespace ecc::tuned {
 
 template <class Curve, class Modulus = typename Curve::Field::Modulus>
-using Quartic =
-    Fq4<Montgomery<Modulus, SosMultiplier<Modulus, Modulus::LIMBS - 2>>, Karatsuba<Registers>>;
+using Quartic = Fq4<Montgomery<Modulus, SosMultiplier<Modulus, Modulus::LIMBS - 2>>,
+                    Karatsuba<Registers>, true>;
 
 template <class Curve, class... Arrays>
 ECC_FN void pairing(u32 rows, Arrays... arrays) {

@@ -41,7 +41,7 @@ def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
     program = Program(backend, plan := plan_of(benchmark_))
     names, warp = (benchmark_.operation, benchmark_.curve), 32 // plan.lanes
     edges, drawn = edge_rows(*names), random_rows(*names, 7)
-    if backend.device.backend == "host" and matches(benchmark_, "*.rns-type1"):
+    if matches(benchmark_, "*.rns-type1"):
         # A bit takes up to a fifth of a second. The scalars are even, since x = 0 halves them.
         edges, drawn = [(0, *edges[0][1:]), (6, *edges[1][1:])], [(2, *row[1:]) for row in drawn]
     assert_right(program, benchmark_, edges)

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from support import field_probe
+from support import field_probe, matches
 
 from eccbench import backends, catalog
 from eccbench.build import toolkit
@@ -34,6 +34,9 @@ if __name__ == "__main__":
     for entry in entries.values():
         print(entry.name, flush=True)
         (row,) = random_rows(entry.operation, entry.curve, 1)
+        if matches(entry, "variable-base.*.rns-*"):
+            # Every bit takes the same steps, and racecheck needs minutes for a whole scalar.
+            row = (6, *row[1:])
         program = Program(gpu, plan := plan_of(entry))
         count = program.shape.threads // plan.lanes + 3
         assert program.evaluate([row] * count) == [expected(operation, entry.curve, row)] * count
