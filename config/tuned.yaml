@@ -6,8 +6,6 @@ include:
   - ecdh.*.tuned*
   - ecd*.p256.tuned*
   - ecd*.secp256k1.tuned*
-  - point-add.bn254.*
-  - variable-base.bn254.*
   # Independent code, to check them against.
   - ecd*.p256.gecc
   - ecd*.secp256k1.gecc

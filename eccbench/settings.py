@@ -30,7 +30,7 @@ _BASES = {
     "quick": None,
     "paper": "quick",
     "full": "paper",
-    **dict.fromkeys(["tuned", "dong", "rns", "guess", "eagl"], "quick"),
+    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl"], "quick"),
 }
 PRESETS = tuple(_BASES)
 # The field that a plug-in's is compared with. It takes every modulus.
