@@ -31,7 +31,7 @@ def _rows(data: Data, libraries: list[tuple[str, CpuRecord]]) -> Iterator[list[o
             if len(rates) < len(timings):
                 yield [*named, *[None] * 6, "failed"]
             elif best := fastest.get(job):
-                ours, remarks = best["ops_per_s"] / 1e3, notes(pd.DataFrame([best]))
+                ours, remarks = best["ops_per_s"] / 1e3, notes([best])
                 compared = [
                     ours,
                     ours / rates[-1],

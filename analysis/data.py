@@ -39,16 +39,20 @@ def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def notes(rows: pd.DataFrame) -> str:
+def notes(rows: pd.DataFrame | Sequence[Mapping[Any, Any]]) -> str:
     """What a reader must know about these measurements before quoting them."""
-    causes = sorted({cause for text in rows["throttled_by"] for cause in text.split(", ") if cause})
+
+    def seen(key: str) -> set[Any]:
+        return {*rows[key]} if isinstance(rows, pd.DataFrame) else {row[key] for row in rows}
+
+    causes = sorted({cause for text in seen("throttled_by") for cause in text.split(", ") if cause})
     found = [f"throttled ({', '.join(causes)})"] if causes else []
-    found += ["no persisting L2 on this card"] * bool(rows["l2_window_bytes"].eq(0).any())
-    found += ["not rewritten"] * bool(rows["carries_fused"].eq(False).any())
-    return "; ".join(found + ["outdated"] * bool(rows["outdated"].any()))
+    found += ["no persisting L2 on this card"] * (0 in seen("l2_window_bytes"))
+    found += ["not rewritten"] * (False in seen("carries_fused"))
+    return "; ".join(found + ["outdated"] * (True in seen("outdated")))
 
 
-@dataclass
+@dataclass(eq=False)
 class Data:
     sources: Sequence[Source]
     disassemblies: Sequence[Path] = ()

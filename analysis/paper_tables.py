@@ -45,7 +45,7 @@ def _figures(row: Mapping[Any, Any], as_latency: bool) -> list[object]:
     times = [1e3 * row["batch"] / rate for rate in (median, high, low)]
     shown = times if as_latency else [median, low, high]
     launch = [row["batch"], row["shape"], row["registers"], times[0]]
-    return [row["run"], *shown, *launch, notes(pd.DataFrame([row]))]
+    return [row["run"], *shown, *launch, notes([row])]
 
 
 def beside_published(data: Data, name: str) -> Table:
@@ -80,7 +80,7 @@ def _against_tuned(run: Run, row: Mapping[Any, Any]) -> list[object]:
     operation = row["operation"].replace("shared-scalar", "variable-base")
     variant = "tuned-vartime" if operation.endswith("verify") else "tuned"
     tuned = run.row(f"{operation}.{row['curve']}.{variant}")
-    rate, remarks = row["ops_per_s"], notes(pd.DataFrame([row, tuned] if tuned else [row]))
+    rate, remarks = row["ops_per_s"], notes([row, tuned] if tuned else [row])
     rival = [tuned["ops_per_s"] / 1e6, tuned["ops_per_s"] / rate] if tuned else [None, None]
     return [run.name, rate / 1e6, *rival, remarks]
 

@@ -1,8 +1,8 @@
 """Each benchmark's predicted cycles, beside its measured ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -114,7 +114,7 @@ class Prediction:
 
     @property
     def notes(self) -> list[str]:
-        return [*filter(None, [notes(pd.DataFrame([self.row]))]), *self._caveats()]
+        return [*filter(None, [notes([self.row])]), *self._caveats()]
 
     @property
     def explanation(self) -> dict[str, Any]:
@@ -140,13 +140,22 @@ class Prediction:
 
 def predictions(data: Data, only: Benchmark | None = None) -> Iterator[Prediction]:
     """For each series: at the batch size that was profiled, or else at its best one."""
+    for own in _all_predictions(data):
+        if not only or "{operation}.{curve}.{variant}".format_map(own.row) == only.name:
+            yield own
+
+
+@lru_cache(maxsize=1)
+def _all_predictions(data: Data) -> list[Prediction]:
     keys = [*SERIES, "batch", "shape", "outdated"]
     counters = data.profiles.set_index(keys)["metrics"].to_dict()
-    for (_, *names), series in data.rates.dropna(subset="code").groupby(SERIES, sort=False):
-        if only and names != [only.operation, only.curve, only.variant]:
-            continue
-        rows = series.to_dict("records")
+    series: dict[Hashable, list[Mapping[Any, Any]]] = {}
+    for row in data.rates.dropna(subset="code").to_dict("records"):
+        series.setdefault(tuple(row[key] for key in SERIES), []).append(row)
+    found = []
+    for rows in series.values():
         pairs = [(counters.get(tuple(row[key] for key in keys), {}), row) for row in rows]
-        metrics, row = max(pairs, key=lambda pair: (bool(pair[0]), pair[1]["ops_per_s"]))
-        lab = data.lab_of(row)
-        yield Prediction(row, row["code"], metrics, Model.of(lab) if lab else None)
+        metrics, best = max(pairs, key=lambda pair: (bool(pair[0]), pair[1]["ops_per_s"]))
+        lab = data.lab_of(best)
+        found.append(Prediction(best, best["code"], metrics, Model.of(lab) if lab else None))
+    return found

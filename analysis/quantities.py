@@ -30,7 +30,9 @@ class Run:
     def __init__(self, data: Data, name: str) -> None:
         self.data, self.name = data, name
         self.rates = data.rates[data.rates["run"] == name]
-        self._names = self.rates["operation"].str.cat(self.rates[["curve", "variant"]], ".")
+        self._rows: dict[str, list[Mapping[Any, Any]]] = {}
+        for row in self.rates.to_dict("records"):
+            self._rows.setdefault("{operation}.{curve}.{variant}".format_map(row), []).append(row)
         self.lab: Lab | None = next((lab for lab in data.labs if lab.run == name), None)
 
     @cached_property
@@ -40,11 +42,11 @@ class Run:
         return targets[0] if targets else ""
 
     def rows(self, benchmark: str) -> pd.DataFrame:
-        return self.rates[self._names == benchmark]
+        return pd.DataFrame(self._rows.get(benchmark, []), columns=self.rates.columns)
 
     def row(self, benchmark: str, batch: str | int = "best") -> Mapping[Any, Any] | None:
         """A single batch size is the best, but not the smallest. A number is rows per SM."""
-        found = self.rows(benchmark).to_dict("records")
+        found = self._rows.get(benchmark, [])
         if isinstance(batch, int):
             return next((row for row in found if row["batch_per_sm"] == batch), None)
         if batch == "smallest":
@@ -81,7 +83,7 @@ class Rate(Model):
             theirs, ours = self.scaled_to, (row["multiprocessors"], row["sm_clock_mhz"])
             factor = theirs[0] * theirs[1] / (ours[0] * ours[1]) / 1e6
         ends = (factor * row[key] for key in ("ops_per_s_low", "ops_per_s", "ops_per_s_high"))
-        return Value(Interval(*ends), notes(pd.DataFrame([row])))
+        return Value(Interval(*ends), notes([row]))
 
 
 class Mean(Model):

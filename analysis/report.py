@@ -44,7 +44,7 @@ def _ranking(data: Data) -> Iterator[dict[Any, Any]]:
             yield row | {
                 "share": row["ops_per_s"] / peaks["ops_per_s"].max(),
                 "joules": data.joules.get(_series(row)),
-                "notes": notes(pd.DataFrame([row])),
+                "notes": notes([row]),
             }
         yield from failed[failed.index.isin(job.index)].to_dict("records")
 

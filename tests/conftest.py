@@ -19,6 +19,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Every process that a test starts would start a thread for each core, and use none of them.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -56,15 +58,23 @@ def cli(tmp_path):
 def copy(tmp_path):
     """The command line of a private copy of the project, whose sources a test may break."""
     root = tmp_path / "copy"
-    skipped = shutil.ignore_patterns(".*", "__pycache__", "paper_figs", "runs", "tests")
+    skipped = shutil.ignore_patterns(".*", "paper_figs", "runs", "tests")
     shutil.copytree(ROOT, root, symlinks=True, ignore=skipped)
     return Cli(root, tmp_path)
 
 
 @pytest.fixture
-def brief(copy):
-    """A copy that draws one figure and has no recorded runs, so that its workflow is quick."""
-    shutil.rmtree(copy.root / "results")
+def one_figure(copy):
+    """A copy that draws every table, but only Figure 12."""
     only_one = 'FIGURES = {"figure12": FIGURES["figure12"]}\nFILES = ['
     copy.edit("analysis/outputs.py", "FILES = [", only_one)
     return copy
+
+
+@pytest.fixture
+def brief(one_figure):
+    """That, with two tables and no recorded runs, so that its workflow is quick."""
+    shutil.rmtree(one_figure.root / "results")
+    only_two = 'TABLES = {name: TABLES[name] for name in ("claims", "peak_rates")}\nFILES = ['
+    one_figure.edit("analysis/outputs.py", "FILES = [", only_two)
+    return one_figure

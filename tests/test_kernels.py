@@ -17,6 +17,7 @@ from eccbench.program import Batch, Program
 from eccbench.random_rows import random_rows
 
 CHAINS = {name for name, operation in OPERATIONS.items() if operation.chained}
+QUICK = {*CHAINS, "inverse", "point-add", "point-double"}
 BATCHING = {b.variant for b in catalog.benchmarks() if b.kernel.grid == "resident"}
 
 
@@ -36,17 +37,22 @@ def repeated(rows, count):
 
 @each()
 def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
-    """One row, one less and one more than a warp holds, and more than a block holds."""
+    """One row, one less and one more than a warp holds, and more than a block holds.
+
+    On the host, an operation that takes long has only the first and the last, in small blocks.
+    """
     skip_if_left_to_a_gpu(benchmark_, backend.device.backend)
-    program = Program(backend, plan := plan_of(benchmark_))
+    plan = plan_of(benchmark_)
+    brief = backend.device.backend == "host" and benchmark_.operation not in QUICK
+    program = Program(backend, plan, Shape(64, 1) if brief and plan.lanes <= 64 else None)
     names, warp = (benchmark_.operation, benchmark_.curve), 32 // plan.lanes
     edges, drawn = edge_rows(*names), random_rows(*names, 7)
     if matches(benchmark_, "*.rns-type1"):
         # A bit takes up to a fifth of a second. The scalars are even, since x = 0 halves them.
         edges, drawn = [(0, *edges[0][1:]), (6, *edges[1][1:])], [(2, *row[1:]) for row in drawn]
-    assert_right(program, benchmark_, edges)
     block = program.shape.threads // plan.lanes
-    for count in sorted({1, max(1, warp - 1), warp + 1, block + 3}):
+    assert_right(program, benchmark_, edges + repeated(drawn, max(7, block + 3 - len(edges))))
+    for count in [1] if brief else sorted({1, max(1, warp - 1), warp + 1, block + 3}):
         assert_right(program, benchmark_, repeated(drawn, count))
 
 

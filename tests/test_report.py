@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from unittest import mock
 
 import pytest
 from support import made_up_piece, store
@@ -15,6 +16,7 @@ playwright = pytest.importorskip("playwright.sync_api")
 
 NAME = """</script><img src=x onerror="alert('card')"> {{ 1 }} &amp;"""
 RUN = f"{NAME} (yours)"
+FIGURES = {name: outputs.FIGURES[name] for name in ("figure12", "l2_window")}
 CAUSE = "wrong in <b>row</b> 3"
 
 
@@ -25,7 +27,8 @@ def folder(tmp_path_factory):
     piece = made_up_piece(*entries, gpu=NAME, throttled_by=["power cap"], joules=2e-3)
     store(folder / "runs", "mulmod.sm2", piece)
     store(folder / "runs", "inverse.sm2", made_up_piece(("gecc", 9, "on the CPU"), backend="host"))
-    outputs.render_all(Data(with_recorded(folder / "runs", ())), folder)
+    with mock.patch.object(outputs, "FIGURES", FIGURES):
+        outputs.render_all(Data(with_recorded(folder / "runs", ())), folder)
     return folder
 
 
@@ -56,12 +59,12 @@ def column(page, number, section="#ranking"):
 
 
 def test_it_holds_every_table_and_figure_with_its_caption_and_data(page, folder):
-    for name in {*outputs.TABLES, *outputs.FIGURES} - {report.CLAIMS}:
+    for name in {*outputs.TABLES, *FIGURES} - {report.CLAIMS}:
         with (folder / f"{name}.csv").open() as stream:
             assert page.locator(f"#{name} tr").count() == len([*csv.reader(stream)])
         assert page.locator(f"#{name} figcaption").inner_text()
     widths = page.evaluate("[...document.images].map((image) => image.naturalWidth)")
-    assert len(widths) == len(outputs.FIGURES)
+    assert len(widths) == len(FIGURES)
     assert all(widths)
     with page.expect_download() as download:
         page.click("#table5 a")

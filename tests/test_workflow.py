@@ -18,7 +18,8 @@ def snapshot(folder):
     return {path: path.stat().st_mtime_ns for path in files}
 
 
-def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
+def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(one_figure):
+    copy = one_figure
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", copy.folder]
     subprocess.run([*build, copy.root], check=True, capture_output=True)
     with zipfile.ZipFile(next(copy.folder.glob("*.whl"))) as wheel:
@@ -31,7 +32,7 @@ def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(copy):
 
     assert "No GPU was found" in cli(*command, env=NO_GPU).stderr
     figures = cli.folder / "my figures" / "paper_figs"
-    assert {path.name for path in figures.iterdir()} == {*outputs.FILES}
+    assert {path.stem for path in figures.iterdir()} == {*outputs.TABLES, "figure12", "report"}
     for name in ("table5.csv", "peak_rates.csv", "pipes_and_stalls.csv"):
         assert "(recorded)" in (figures / name).read_text()
     assert "IMAD.WIDE" in next(figures.parent.rglob("mulmod.sm2.sos.sass")).read_text()

@@ -1,6 +1,7 @@
-// Runs a CUDA grid on the CPU. Blocks are spread over system threads; a block's threads are fibers
-// that take turns, each running until it must wait for others or returns. One round of turns takes
-// every lane of a warp to the same point, so a warp's barrier is just the end of a turn.
+// Runs a CUDA grid on the CPU. Blocks are spread over system threads, and a block's warps run one
+// after another between its barriers. A warp's lanes are fibers that take turns, each running until
+// it must wait for others or returns. One round of turns takes every lane to the same point, so a
+// warp's barrier is just the end of a turn.
 #include <ucontext.h>
 
 #include <algorithm>
@@ -17,17 +18,18 @@ namespace {
 
 using Kernel = void (*)(const std::uint64_t* arguments);
 constexpr std::size_t STACK_BYTES = 256 << 10;
+constexpr unsigned WARP = 32;
 
 // swapcontext makes a system call at every switch, so it only starts a fiber. Later switches use
-// the compiler's own jumps, which go through no library.
+// the compiler's own jumps, which go through no library. With noipa, g++ takes no register to
+// survive one.
 using Place = void* [5];
-__attribute__((noinline)) void jump(Place place) { __builtin_longjmp(place, 1); }
+__attribute__((noipa)) void jump(Place place) { __builtin_longjmp(place, 1); }
 
 struct Fiber {
   std::unique_ptr<char[]> stack{new char[STACK_BYTES]};
   Place paused;
-  bool started = false;
-  enum { RUNNING, AT_BARRIER, RETURNED } state = RUNNING;
+  enum { RUNNING, AT_BARRIER, RETURNED } state = RETURNED;
   unsigned exchanges = 0;
 };
 
@@ -37,80 +39,90 @@ struct Worker {
   std::vector<Fiber> fibers;
   // Two sets in turn: a lane may write its next value while others still read the last.
   std::vector<std::uint32_t> exchanged[2];
+  unsigned& thread = threadIdx.x;
   bool votes = false, verdict = false;
   Place scheduler = {};
+
+  // The next lane of this warp that can run, which may be this one again.
+  Place& next() {
+    for (unsigned tries = 0; tries < WARP; tries++) {
+      thread = thread / WARP * WARP + (thread + 1) % WARP;
+      if (fibers[thread].state == Fiber::RUNNING) return fibers[thread].paused;
+    }
+    return scheduler;
+  }
 };
 thread_local Worker* worker;
 
-__attribute__((noinline)) void end_turn() {
-  if (!__builtin_setjmp(worker->fibers[threadIdx.x].paused)) jump(worker->scheduler);
+__attribute__((noipa)) void end_turn(Worker& own) {
+  if (!__builtin_setjmp(own.fibers[own.thread].paused)) jump(own.next());
 }
 
 // A fiber serves the same thread of one block after another.
 void fiber_main() {
-  for (;;) {
-    worker->kernel(worker->arguments);
-    worker->fibers[threadIdx.x].state = Fiber::RETURNED;
-    end_turn();
+  for (Worker& own = *worker;; own.kernel(own.arguments)) {
+    own.fibers[own.thread].state = Fiber::RETURNED;
+    end_turn(own);
   }
 }
 
-__attribute__((noinline)) void resume(Fiber& fiber) {
-  if (__builtin_setjmp(worker->scheduler)) return;
-  if (fiber.started) jump(fiber.paused);
-  fiber.started = true;
+__attribute__((noipa)) void start(Worker& own) {
+  if (__builtin_setjmp(own.scheduler)) return;
   ucontext_t context;
   getcontext(&context);
-  context.uc_stack.ss_sp = fiber.stack.get();
-  context.uc_stack.ss_size = STACK_BYTES;
+  context.uc_stack.ss_sp = own.fibers[own.thread].stack.get();
+  // Stacks that end alike would share a few sets of the cache.
+  context.uc_stack.ss_size = STACK_BYTES - own.thread % WARP * 448;
   makecontext(&context, fiber_main, 0);
   setcontext(&context);
 }
 
-// Gives a turn to every fiber in this state. Returns whether there was one.
-bool run_all(decltype(Fiber::state) state) {
-  bool any = false;
-  for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
-    Fiber& fiber = worker->fibers[threadIdx.x];
-    if (fiber.state != state) continue;
-    fiber.state = Fiber::RUNNING;
-    resume(fiber);
-    any = true;
-  }
-  return any;
+// Until each of its lanes has returned or is at a barrier.
+__attribute__((noipa)) void run_warp(Worker& own, unsigned first) {
+  own.thread = first + WARP - 1;
+  if (!__builtin_setjmp(own.scheduler)) jump(own.next());
 }
 
-void run_block() {
-  for (Fiber& fiber : worker->fibers) fiber.state = Fiber::RUNNING, fiber.exchanges = 0;
-  do {
-    while (run_all(Fiber::RUNNING)) continue;
-    worker->verdict = std::exchange(worker->votes, false);
-  } while (run_all(Fiber::AT_BARRIER));
+void run_block(Worker& own) {
+  for (Fiber& fiber : own.fibers) fiber.exchanges = 0;
+  for (auto waiting = Fiber::RETURNED;; waiting = Fiber::AT_BARRIER) {
+    bool any = false;
+    for (Fiber& fiber : own.fibers) {
+      if (fiber.state == waiting) fiber.state = Fiber::RUNNING, any = true;
+    }
+    if (!any) return;
+    for (unsigned first = 0; first < own.fibers.size(); first += WARP) run_warp(own, first);
+    own.verdict = std::exchange(own.votes, false);
+  }
 }
 
 }  // namespace
 
 bool host_block_barrier(bool vote) {
-  worker->votes |= vote;
-  worker->fibers[threadIdx.x].state = Fiber::AT_BARRIER;
-  end_turn();
-  return worker->verdict;
+  Worker& own = *worker;
+  own.votes |= vote;
+  own.fibers[own.thread].state = Fiber::AT_BARRIER;
+  end_turn(own);
+  return own.verdict;
 }
 
 const std::uint32_t* host_warp_exchange(std::uint32_t value) {
-  std::uint32_t* values = worker->exchanged[worker->fibers[threadIdx.x].exchanges++ % 2].data();
-  values[threadIdx.x] = value;
-  end_turn();
-  return values + threadIdx.x / 32 * 32;
+  Worker& own = *worker;
+  const unsigned thread = own.thread;
+  std::uint32_t* values = own.exchanged[own.fibers[thread].exchanges++ % 2].data();
+  values[thread] = value;
+  end_turn(own);
+  return values + thread / WARP * WARP;
 }
 
 std::uint32_t host_shuffle(std::uint32_t value, unsigned lane) {
   const std::uint32_t* values = host_warp_exchange(value);
   std::uint32_t chosen = 0;
-  for (unsigned i = 0; i < 32; i++) chosen |= values[i] & -std::uint32_t{i == lane};
+  for (unsigned i = 0; i < WARP; i++) chosen |= values[i] & -std::uint32_t{i == lane};
   return chosen;
 }
 
+// A block is whole warps.
 extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, unsigned cores,
                             const std::uint64_t* arguments) {
   std::vector<std::thread> pool;
@@ -121,7 +133,8 @@ extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, un
       worker = &own;
       gridDim.x = blocks;
       blockDim.x = threads;
-      for (blockIdx.x = first; blockIdx.x < blocks; blockIdx.x += cores) run_block();
+      for (unsigned thread = 0; thread < threads; thread++) own.thread = thread, start(own);
+      for (blockIdx.x = first; blockIdx.x < blocks; blockIdx.x += cores) run_block(own);
     });
   }
   for (std::thread& thread : pool) thread.join();

@@ -23,14 +23,16 @@ from eccbench.plan import Plan, Shape
 HOST = "host"
 FUSED_SUFFIX = ".fused.cubin"
 
-# Kernels run on few rows here. -O2 takes half as long again to compile, and gains a tenth.
+# Kernels run on few rows here. -O2 and more inlining take long to compile, and gain a tenth.
 _HOST_FLAGS = (
+    "--param=max-inline-insns-single=10",
     *("-std=c++17", "-O1", "-fPIC", "-pthread", "-fno-gnu-unique", "-fno-semantic-interposition"),
     *("-Wall", "-Wextra", "-Wno-unknown-pragmas"),
 )
 _WARNINGS_AS_ERRORS = {"g++": "-Werror", "nvcc": "-Werror=all-warnings"}
 _HOST_CUDA = "eccbench/backends/host_cuda.hpp"
 _HOST_GRID = "eccbench/backends/host_grid.cpp"
+_WORDS = "mulmod_variants/words.cuh"
 # The host library serves every launch shape.
 _HOST_MAX_THREADS = 512
 
@@ -112,16 +114,22 @@ def _fused(plan: Plan, target: str, flags: Sequence[str], source: _Source) -> Pa
     return product if product.exists() else None
 
 
-def _host_runtime() -> tuple[str, ...]:
-    """The arguments that bring in the grid and the CUDA built-ins, each compiled only once."""
+def _host_runtime(unit: Unit) -> tuple[str, ...]:
+    """The arguments that bring in the grid, the CUDA built-ins and the carry chains.
+
+    Each is compiled only once. The grid also brings the standard libraries, which link slowly.
+    """
     own = {name: (PACKAGE.parent / name).read_text("utf-8") for name in (_HOST_CUDA, _HOST_GRID)}
-    source = _Source({**own, MAIN: f'#include "{_HOST_CUDA}"\n'}, MAIN, [], [*own.values()])
-    grid = _cached("g++", (*_HOST_FLAGS, "-O3", "-c"), source._replace(main=_HOST_GRID), ".o")
+    flags = (*_HOST_FLAGS[1:], "-O3", "-shared", "-Wl,--no-as-needed")
+    grid = _cached("g++", flags, _Source(own, _HOST_GRID, [], [*own.values()]), ".so")
+    text = f'{own[_HOST_CUDA].replace("#pragma once", "")}#include "{_WORDS}"\n'
+    files = {**unit.generated, MAIN: text}
+    source = _Source(files, MAIN, [ROOT], [*files.values(), (ROOT / _WORDS).read_text("utf-8")])
     header = _cached("g++", (*_HOST_FLAGS, "-xc++-header"), source, ".hpp.gch").with_suffix("")
     # g++ reads the text if another build of it precompiled the header.
     if not header.exists():
-        write_text(header, own[_HOST_CUDA])
-    return str(grid), "-include", str(header)
+        write_text(header, text)
+    return "-nodefaultlibs", "-Wl,--no-as-needed", str(grid), "-include", str(header)
 
 
 def build(unit: Unit, target: str, shape: Shape) -> Path:
@@ -137,7 +145,7 @@ def build(unit: Unit, target: str, shape: Shape) -> Path:
         fused = unit.plan.field.fuse_carries and _fused(unit.plan, target, flags, source)
         return fused or _cached("nvcc", flags, source, ".cubin")
     threads = f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}"
-    linked = (*_HOST_FLAGS, "-shared", threads, *_host_runtime(), "-xc++")
+    linked = (*_HOST_FLAGS, "-shared", threads, *_host_runtime(unit), "-xc++")
     return _cached("g++", linked, source, ".so")
 
 

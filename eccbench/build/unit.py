@@ -60,14 +60,13 @@ class Unit:
     def texts(self) -> list[str]:
         """The generated files, and all that they include from the project or from a plug-in."""
         found: dict[Path, str] = {}
-        pending = [(ROOT, name) for name in _INCLUDE.findall(self.generated[MAIN])]
+        places = tuple(self.include_paths)
+        pending = [(ROOT, name) for name in _includes(self.generated[MAIN])]
         while pending:
-            folder, name = pending.pop()
-            candidates = (place / name for place in (folder, *self.include_paths))
-            path = next((path.resolve() for path in candidates if path.is_file()), None)
+            path = next(filter(Path.is_file, _candidates(*pending.pop(), places)), None)
             if path and path not in found:
                 found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
-                pending += [(path.parent, name) for name in _INCLUDE.findall(found[path])]
+                pending += [(path.parent, name) for name in _includes(found[path])]
         return [*self.generated.values(), *found.values()]
 
     @cached_property
@@ -91,6 +90,16 @@ class Unit:
         return digest(
             [*map(code_of, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)]
         )
+
+
+@cache
+def _includes(text: str) -> list[str]:
+    return _INCLUDE.findall(text)
+
+
+@cache
+def _candidates(folder: Path, name: str, places: tuple[Path, ...]) -> list[Path]:
+    return [(place / name).resolve() for place in (folder, *places)]
 
 
 @cache

@@ -1,5 +1,6 @@
 """The commands of `eccbench`."""
 
+import gc
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -192,6 +193,8 @@ def eval_(
 
 
 def main() -> None:
+    # Looking through the modules for garbage would take a fifth of a short command's time.
+    gc.freeze()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(prog_name="eccbench")

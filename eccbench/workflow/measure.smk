@@ -103,7 +103,7 @@ rule sweep:
     params:
         step=context.command,
         settings=context.chosen_settings(),
-        code=context.catalog_version,
+        code=lambda wildcards: context.catalog_version,
     message:
         "Measuring on a card of the type {wildcards.gpu_type}"
     shell:
