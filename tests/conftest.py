@@ -2,13 +2,18 @@ import functools
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
 
+import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from support import Cli
 
 from eccbench import backends
+from eccbench.build.unit import digest
 from eccbench.files import ROOT
+from eccbench.program import Program
 
 settings.register_profile(
     "seeded",
@@ -43,6 +48,29 @@ def backend(backend_name):
     return _open(backend_name)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def large_tables_built_once(tmp_path_factory):
+    """On the host each takes seconds, and many kernels and tests have the same one."""
+    folder, build = tmp_path_factory.getbasetemp(), Program.set_up
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def set_up(program, batch):
+        plan, backend = program.plan, program.backend
+        if backend.device.backend != "host" or plan.size(0, "table") < 1 << 20:
+            return build(program, batch)
+        (launch,), (memory,) = plan.setup, batch.of("table")
+        path = folder / digest([plan.curve, plan.field.name, launch.function, *launch.arguments])
+        with FileLock(path.with_suffix(".lock")):
+            if path.exists():
+                return backend.upload(memory, np.fromfile(path, np.uint32))
+            build(program, batch)
+            backend.download(words := backend.staging(memory.size // 4, 1), memory)
+            words.tofile(path)
+
+    with mock.patch.object(Program, "set_up", set_up):
+        yield
+
+
 @pytest.fixture(scope="session")
 def test_data():
     folder = os.environ.get("ECCBENCH_TEST_DATA")
@@ -73,8 +101,9 @@ def one_figure(copy):
 
 @pytest.fixture
 def brief(one_figure):
-    """That, with two tables and no recorded runs, so that its workflow is quick."""
+    """That, with few tables and no recorded runs, so that its workflow is quick."""
     shutil.rmtree(one_figure.root / "results")
-    only_two = 'TABLES = {name: TABLES[name] for name in ("claims", "peak_rates")}\nFILES = ['
-    one_figure.edit("analysis/outputs.py", "FILES = [", only_two)
+    few = ("claims", "peak_rates", "table3", "multiplications")
+    only_those = f"TABLES = {{name: TABLES[name] for name in {few}}}\nFILES = ["
+    one_figure.edit("analysis/outputs.py", "FILES = [", only_those)
     return one_figure

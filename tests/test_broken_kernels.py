@@ -76,7 +76,7 @@ def test_the_last_timed_launch_is_the_one_that_is_checked(copy):
 
 def test_a_kernel_that_never_ends(copy):
     copy.edit("ecops/gecc.cuh", STORE, f"for (volatile u32 n = rows; n == 200;) {{}}\n{STORE}")
-    rows = run(copy, "host", "gecc", "jacobian", timeout_seconds=8)
+    rows = run(copy, "host", "gecc", "jacobian", timeout_seconds=5)
     assert_failed(rows["gecc", 200], "did not finish")
     assert rows["jacobian", 200]["verified"]
 

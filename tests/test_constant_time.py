@@ -22,11 +22,17 @@ TUNED = [
     for b in catalog.benchmarks()
     if b.variant.startswith("tuned") and any(secret_columns(b.operation))
 ]
+# Every field in its own product and in a point multiplication, and each other kernel on one curve.
+SAMPLE = {
+    (b.operation, b.variant, b.operation in ("mulmod", "variable-base") and b.curve): b
+    for b in TUNED
+    if b.operation != "sqrmod"
+}
 needs_valgrind = pytest.mark.skipif(not toolkit.find("valgrind"), reason=taint.NO_VALGRIND)
 
 
 @needs_valgrind
-@pytest.mark.parametrize("entry", TUNED, ids=lambda b: b.name)
+@pytest.mark.parametrize("entry", SAMPLE.values(), ids=lambda b: b.name)
 def test_valgrind_flags_the_vartime_kernels_and_no_others(entry):
     found = taint.check(Subject(entry, DEFAULT_SHAPE))
     if entry.variant == "tuned-vartime":

@@ -108,14 +108,16 @@ def test_a_line_past_the_limit_is_refused_before_it_ends(cli):
         assert "longer than" in process.stdout.readline()
 
 
-def test_a_million_rows_take_under_a_gigabyte(cli):
-    (rows := cli.folder / "rows").write_text(lines({"a": hex(P - 2), "b": hex(P - 3)}) * 10**6)
-    command = cli.command("eval", "mulmod", "--curve", "sm2", rows)
+def test_memory_does_not_grow_with_the_rows(cli):
+    """Keeping the last three batches' rows would take 25 MB."""
+    count, counts, peaks = 5 * BATCH_ROWS, Counter(), []
+    (rows := cli.folder / "rows").write_text(lines({"a": hex(P - 2)}) * count)
+    command = cli.command("eval", "sqrmod", "--curve", "sm2", "--backend", "host", rows)
     with subprocess.Popen(command, env=cli.environment(), stdout=subprocess.PIPE) as process:
-        counts = Counter()
         for number, line in enumerate(process.stdout):
             counts[line] += 1
-            if number == 10**6 - BATCH_ROWS:
+            if number % BATCH_ROWS == 0:
                 status = Path(f"/proc/{process.pid}/status").read_text()
-    assert counts == {lines({"r": f"{6:064x}"}).encode(): 10**6}
-    assert int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) < 10**6 / 4
+                peaks.append(int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]))
+    assert counts == {lines({"r": f"{4:064x}"}).encode(): count}
+    assert peaks[-1] < min(peaks[1] + 10_000, 250_000)

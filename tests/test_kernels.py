@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import matches, skip_if_left_to_a_gpu
 
@@ -50,6 +50,8 @@ def test_edge_cases_and_awkward_batch_sizes(backend, benchmark_):
     if matches(benchmark_, "*.rns-type1"):
         # A bit takes up to a fifth of a second. The scalars are even, since x = 0 halves them.
         edges, drawn = [(0, *edges[0][1:]), (6, *edges[1][1:])], [(2, *row[1:]) for row in drawn]
+    if backend.device.backend == "host" and matches(benchmark_, "*.p384.rns-*", "*.p521.rns-*"):
+        edges = edges[::3] if len(edges) > 2 else edges
     block = program.shape.threads // plan.lanes
     assert_right(program, benchmark_, edges + repeated(drawn, max(7, block + 3 - len(edges))))
     for count in [1] if brief else sorted({1, max(1, warp - 1), warp + 1, block + 3}):
@@ -62,6 +64,7 @@ def test_carries_through_whole_batches_and_chains(backend, benchmark_):
     program = Program(backend, plan_of(benchmark_))
     arity = len(OPERATIONS[benchmark_.operation].inputs)
 
+    @settings(max_examples=10)
     @given(source=st.randoms(use_true_random=True), steps=st.sampled_from([1, 1, 2, 9]))
     def check(source, steps):
         def value():

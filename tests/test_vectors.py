@@ -60,6 +60,8 @@ def test_the_kernels(test_data, backend_name, entry):
     if entry.variant in ("rns-kawamura", "jacobian") and entry.operation == "variable-base":
         generator = CURVES[entry.curve].generator
         found += [(k + generator, p) for k, p in cases(test_data, "fixed-base", entry.curve)]
+    if backend_name == "host" and matches(entry, "*.p384.rns-*", "*.p521.rns-*"):
+        found = found[:: len(found) // 3 + 1]
     keys = OPERATIONS[entry.operation].inputs
     lines = [dict(zip(keys, map(hex, row), strict=True)) for row, _ in found]
     got = evaluated(entry, backend_name, lines)

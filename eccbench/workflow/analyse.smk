@@ -18,7 +18,6 @@ rule render:
         step=context.command,
         settings=context.chosen_settings("results", "plugins"),
         disassemblies=context.disassemblies,
-        code=lambda wildcards: context.catalog_version,
         evidence=lambda wildcards: context.evidence_version(),
     message:
         "Rendering the tables, the figures and the report"

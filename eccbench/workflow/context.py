@@ -157,7 +157,6 @@ class Context:
 
     @cached_property
     def catalog_version(self) -> str:
-        """The figures say which measurements the code has outdated."""
         return _fingerprints(catalog.benchmarks(self.settings.plugins))
 
     @property
@@ -197,8 +196,10 @@ class Context:
             for kind in (records, lab_records, cpu_records, leak_records)
             for path in records.find(folder, kind.SUFFIX)
         ]
+        # The figures say which measurements the code has outdated.
+        jobs = {".".join(path.name.split(".")[:2]) for path in existing}
+        code = _fingerprints(b for b in catalog.benchmarks(self.settings.plugins) if b.job in jobs)
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
         existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
-        return digest(
-            f"{path} {sha256(path.read_bytes()).hexdigest()}" for path in sorted(existing)
-        )
+        files = (f"{path} {sha256(path.read_bytes()).hexdigest()}" for path in sorted(existing))
+        return digest([code, *files])
