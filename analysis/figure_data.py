@@ -62,6 +62,7 @@ def ablations(data: Data) -> Table:
 
 def guess_sweeps(data: Data) -> Table:
     more = {"Bits of a window": guess_figure.BITS, "Bytes of the table": "table_bytes"}
+    more["Operations a second, the kernel alone"] = guess_figure.ALONE
     return _rates(data, guess_figure.rows_of(data), **more)
 
 

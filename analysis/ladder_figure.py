@@ -1,19 +1,18 @@
 """RNS's Figures 7 to 9: the ladder by field size, in CUDA, in OpenCL and on GMP."""
 
-import itertools
 from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
-from eccbench.analysis import style
+from eccbench.analysis import lines, style
 from eccbench.analysis.data import Data
 from eccbench.analysis.table import Table
 from eccbench.cpu_records import LADDERS
 from eccbench.curves import MODULI
 
 _VERSIONS = ("rns-shenoy", "rns-kawamura")
-_MARKERS, _DASHES = "os^Dv<>ph", ("-", "--", ":", "-.")
 _RATE, _TIME = "Operations a second", "Milliseconds"
 _COLUMNS = ["Device", "Form", "Bits", "Rows a group", "Rows at once", _RATE, _TIME]
 
@@ -31,7 +30,8 @@ def _libraries(data: Data) -> Iterator[list[object]]:
         for timing in record.timings if record.library in LADDERS else []:
             if timing.rate:
                 at_once, rate = timing.threads * timing.rows_per_group, timing.rate.median
-                device = f"{timing.device}, on {run}" if timing.device else run
+                name, cpu = (timing.device or "").removeprefix("NVIDIA "), record.provenance.device
+                device = run if not name or cpu.name in name else f"{name}, on {run}"
                 launch = [MODULI[timing.curve].bit_length(), timing.rows_per_group, at_once]
                 yield [device, record.library, *launch, rate, 1e3 * at_once / rate]
 
@@ -47,26 +47,28 @@ def points(data: Data) -> Table:
 def rns_figures7_to_9(data: Data) -> Figure:
     if (rows := points(data).frame).empty:
         return style.unmeasured()
-    figure = Figure((style.PAGE, 3), layout="constrained")
-    latency, peak, smallest, largest = panels = figure.subplots(1, 4)
+    figure = Figure((style.PAGE, 4.6), layout="constrained")
+    latency, peak, smallest, largest = panels = [*figure.subplots(2, 2).flat]
     grouped = {smallest: rows["Bits"].min(), largest: rows["Bits"].max()}
-    looks = zip(itertools.cycle(_MARKERS), itertools.cycle(_DASHES), strict=False)
-    for ((device, form), own), (marker, dash) in zip(
-        rows.groupby(["Device", "Form"]), looks, strict=False
-    ):
+    forms = rows.groupby(["Device", "Form"])
+    for ((device, form), own), look in zip(forms, lines.looks(), strict=False):
         least = own.groupby("Bits")[_TIME].min()
-        (line,) = latency.plot(least, marker=marker, linestyle=dash, label=f"{form}, {device}")
-        alike = {"marker": marker, "linestyle": dash, "color": line.get_color()}
-        peak.plot(own.groupby("Bits")[_RATE].max(), **alike)
+        (line,) = latency.plot(least, label=f"{form}, {device}", **look)
+        look["color"] = line.get_color()
+        peak.plot(own.groupby("Bits")[_RATE].max(), **look)
         for axes, bits in grouped.items() if str(form).startswith("opencl") else ():
-            axes.plot(own[own["Bits"] == bits].groupby("Rows a group")[_RATE].max(), **alike)
+            axes.plot(own[own["Bits"] == bits].groupby("Rows a group")[_RATE].max(), **look)
     titles = ["Latency", "Peak rate", *(f"OpenCL, {bits} bits" for bits in grouped.values())]
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, loc="left")
         axes.set(yscale="log", ylabel=_TIME if axes is latency else _RATE)
         axes.set_xlabel("Rows a work group" if axes in grouped else "Bits of the field")
+        axes.set_xticks(sorted({x for own in axes.lines for x in own.get_xdata()}))
+        axes.yaxis.set_major_formatter(EngFormatter())
+        axes.minorticks_off()
         axes.grid(axis="y")
-    figure.legend(*latency.get_legend_handles_labels(), loc="outside upper center")
+    keys = latency.get_legend_handles_labels()
+    figure.legend(*keys, loc="outside upper center", ncols=2, fontsize=6)
     style.footnote(
         figure,
         "Medians of checked outputs. The CUDA kernels convert their values and recover y inside "

@@ -13,7 +13,6 @@ from eccbench.analysis.steps import FAMILIES, family_of, of_other_papers
 
 # In rows per multiprocessor: fewer than it has threads.
 _SMALL = 128
-_MARKERS, _DASHES = "os^Dv<>ph", ("-", "--", ":", "-.")
 _THIN: dict[str, Any] = {"linewidth": 0.7, "markersize": 3, "markerfacecolor": "none", "mew": 0.6}
 
 
@@ -25,8 +24,8 @@ def rows_of(data: Data) -> pd.DataFrame:
 
 def latency_by_batch(data: Data) -> Figure:
     ours = rows_of(data)
-    markers = dict(zip(sorted({*ours["variant"]}), itertools.cycle(_MARKERS), strict=False))
-    dashes = dict(zip(ours["curve"].unique(), itertools.cycle(_DASHES), strict=False))
+    markers = dict(zip(sorted({*ours["variant"]}), itertools.cycle(lines.MARKERS), strict=False))
+    dashes = dict(zip(ours["curve"].unique(), itertools.cycle(lines.DASHES), strict=False))
     figure = Figure((style.PAGE, 3.9), layout="constrained")
     families = [*dict.fromkeys(FAMILIES.values())]
     times, rates = figure.subplots(2, len(families), sharex=True, sharey="row")

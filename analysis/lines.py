@@ -1,6 +1,8 @@
 """Rates as curves over a batch size."""
 
+import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,6 +10,14 @@ from matplotlib.lines import Line2D
 
 from eccbench.analysis import style
 from eccbench.analysis.data import Data
+
+MARKERS, DASHES = "os^Dv<>ph", ("-", "--", ":", "-.")
+
+
+def looks() -> Iterator[dict[str, Any]]:
+    """Lines that differ without colour."""
+    for marker, dash in zip(itertools.cycle(MARKERS), itertools.cycle(DASHES), strict=True):
+        yield {"marker": marker, "linestyle": dash}
 
 
 def by_run(data: Data, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -86,8 +86,14 @@ def _against_tuned(run: Run, row: Mapping[Any, Any]) -> list[object]:
 
 
 def five_papers(data: Data) -> Table:
-    runs, rows = [Run(data, run) for run in data.run_names], []
-    for own in [*_published(data, "five_papers"), *_gecc(data)]:
+    """Without the runs that have gECC alone, unless there are no others."""
+    runs, four, rows = (
+        [Run(data, run) for run in data.run_names],
+        _published(data, "five_papers"),
+        [],
+    )
+    runs = [run for run in runs if any(run.row(own["benchmark"]) for own in four)] or runs
+    for own in [*four, *_gecc(data)]:
         figures = [_against_tuned(run, row) for run, row in _runs_with(runs, own["benchmark"])]
         rows += [
             [own["row"], own["benchmark"], own["value"] / 1e6, own["card"], *cells]

@@ -10,6 +10,7 @@ from eccbench.analysis import crossover
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.opcodes import group_opcodes
+from eccbench.cpu_records import Library, source_fingerprint
 from eccbench.intervals import Interval
 from eccbench.lab_records import Point
 from eccbench.records import Model
@@ -45,12 +46,13 @@ class Run:
         return pd.DataFrame(self._rows.get(benchmark, []), columns=self.rates.columns)
 
     def row(self, benchmark: str, batch: str | int = "best") -> Mapping[Any, Any] | None:
-        """A single batch size is the best, but not the smallest. A number is rows per SM."""
+        """A number is rows per SM. A lone batch is the smallest only with one row per SM."""
         found = self._rows.get(benchmark, [])
         if isinstance(batch, int):
             return next((row for row in found if row["batch_per_sm"] == batch), None)
         if batch == "smallest":
-            return min(found, key=lambda row: row["batch"]) if len(found) > 1 else None
+            found = [row for row in found if len(found) > 1 or row["batch_per_sm"] <= 1]
+            return min(found, key=lambda row: row["batch"], default=None)
         return max(found, key=lambda row: row["ops_per_s"], default=None)
 
     def cycles(
@@ -98,6 +100,27 @@ class Mean(Model):
         rows = run.rows(self.mean)
         ends = rows[["ops_per_s_low", "ops_per_s", "ops_per_s_high"]].mean()
         return Value(Interval(*ends), notes(rows)) if len(rows) > 1 else None
+
+
+class InOpenCl(Model):
+    """The best rate of the RNS ladder's OpenCL form, on this run's model of card."""
+
+    opencl: Library
+    curve: str
+
+    def __str__(self) -> str:
+        return f"variable-base.{self.curve}.{self.opencl}"
+
+    def on(self, run: Run) -> Value | None:
+        cards = {*run.rates["gpu"]}
+        found = [
+            Value(own.rate, "outdated" * (record.fingerprint != source_fingerprint(self.opencl)))
+            for _, record in run.data.cpus
+            for own in record.timings
+            if (record.library, own.curve) == (self.opencl, self.curve)
+            if own.rate and own.device in cards
+        ]
+        return max(found, key=lambda value: value.interval.median, default=None)
 
 
 class Crossover(Model):
@@ -182,4 +205,4 @@ class Formula(Model):
         )
 
 
-Quantity = Rate | Mean | Crossover | Issue | Banks | Count | Formula
+Quantity = Rate | Mean | InOpenCl | Crossover | Issue | Banks | Count | Formula

@@ -12,7 +12,6 @@ from eccbench.analysis.table import Table
 
 DONG = ("x25519.curve25519.dong", "x448.curve448.dong")
 RNS = ("variable-base.p224.rns-shenoy", "variable-base.p224.rns-kawamura")
-_MARKERS, _DASHES = "os^Dv<>ph", ("-", "--", ":", "-.")
 _RATE, _TIME = "Millions a second", "Milliseconds"
 _COLUMNS = [*NAMES, "Shape", "Rows a block", "Blocks", "Rows per SM", _RATE, _TIME]
 _METHOD = (
@@ -41,16 +40,21 @@ def points(data: Data, benchmarks: tuple[str, ...]) -> Table:
 
 def _panel(axes: Axes, data: Data, benchmark: str, unit: str) -> None:
     rows, keys = _searched(data, benchmark), []
-    looks = zip(itertools.cycle(_MARKERS), itertools.cycle(_DASHES), strict=False)
     shapes = rows.groupby(["Shape", "Rows a block"], sort=False)
-    for ((shape, in_block), of_shape), (marker, dash) in zip(shapes, looks, strict=False):
+    for ((shape, in_block), of_shape), look in zip(shapes, lines.looks(), strict=False):
         for run, own in of_shape.groupby("Card"):
             colour = style.colour(data, str(run))
-            axes.plot(own["Rows per SM"], own[unit], marker=marker, linestyle=dash, color=colour)
+            axes.plot(own["Rows per SM"], own[unit], color=colour, **look)
         label = f"{shape}, {in_block} a block" if benchmark in RNS else str(shape)
-        keys.append(lines.key(label, marker=marker, linestyle=dash))
+        keys.append(lines.key(label, **look))
     lines.frame(axes, benchmark, unit, headroom=1.45)
-    axes.legend(handles=keys, loc="upper left", ncols=3, fontsize=6, handlelength=2.6)
+    axes.legend(
+        handles=keys,
+        loc="upper left",
+        ncols=2 if benchmark in RNS else 3,
+        fontsize=6,
+        handlelength=2.6,
+    )
 
 
 def _figure(data: Data, benchmarks: tuple[str, ...], *units: str) -> Figure:

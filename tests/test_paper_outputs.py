@@ -63,7 +63,7 @@ def test_each_shape_of_the_search_is_a_line(data):
 
 
 def test_guess_is_drawn_by_its_window(data):
-    (line,) = guess_figure.guess_sweeps(data).axes[0].lines
+    line, _ = guess_figure.guess_sweeps(data).axes[0].lines
     assert line.get_xydata().ravel().tolist() == pytest.approx([2, 0.004, 4, 0.008])
 
 
