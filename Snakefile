@@ -4,6 +4,8 @@ snakemake --config preset=paper
 snakemake --configfile mine.yaml
 """
 
+import gc
+
 from eccbench.files import PACKAGE
 from eccbench.workflow import launch, stamps
 from eccbench.workflow.context import Context
@@ -20,6 +22,10 @@ onstart:
 include: RULES / "build.smk"
 include: RULES / "measure.smk"
 include: RULES / "analyse.smk"
+
+
+# Looking through the modules for garbage would take a tenth of a short run's time.
+gc.freeze()
 
 
 # Only the rule `sweep` goes to a cluster.

@@ -69,7 +69,7 @@ class Prediction:
 
     @property
     def measured(self) -> float | None:
-        if pd.isna(self.row["sm_clock_mhz"]):
+        if pd.isna(self.row["sm_clock_mhz"]) or self.row["times_cpu"]:
             return None
         hertz = 1e6 * self.row["sm_clock_mhz"] * self.row["multiprocessors"] * _SCHEDULERS
         return float(_LANES * hertz / self.row["ops_per_s"])
@@ -97,7 +97,9 @@ class Prediction:
         }
 
     def _caveats(self) -> Iterator[str]:
-        if self.measured is None:
+        if self.row["times_cpu"]:
+            yield "no measured cycles, since its time includes work on the CPU"
+        elif self.measured is None:
             yield "no measured cycles, since the clock could not be read"
         if (ratio := self.seen_over_counted or 1) > _MOST_UNCOUNTED:
             yield f"it ran {ratio:.1f} times the counted instructions"

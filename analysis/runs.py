@@ -31,6 +31,7 @@ MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
     *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused", "search"),
+    "times_cpu",
 )
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
@@ -172,6 +173,7 @@ def flatten(stored: Stored) -> Iterator[FlatRow]:
         if entry.result:
             plan, _ = stored.plan_now(entry.variant)
             row |= _rates(entry.result, entry.batch)
+            row["times_cpu"] = bool(plan and plan.cpu)
             # None for a variant that asks for no window, and 0 where the card has none.
             row["l2_window_bytes"] = entry.result.l2_window_bytes if plan and plan.persist else None
         yield {column: row.get(column) for column in ANALYSIS_COLUMNS}

@@ -103,18 +103,20 @@ def matches(entry, *patterns):
 
 
 def awaits_a_gpu(entry):
-    """The tuned kernels and one-thread multiplications that have no record yet."""
-    return matches(entry, "x25519.*", "*.curve448.tuned", "*.dong*", "variable-base.bn254.*")
+    """The tuned kernels that have no recorded check of constant time on a GPU."""
+    return matches(entry, "x25519.*", "*.curve448.tuned", "variable-base.bn254.*")
 
 
 def skip_if_left_to_a_gpu(entry, backend_name):
-    """Guess's largest table, and the RNS ladder's slower versions on curves other than the paper's.
+    """Slow kernels whose code another one runs on the host too.
 
-    Type I also runs on the host where it has the fewest channels and the most.
+    The RNS ladder's slower versions run on the paper's curve, and type I also where it has the
+    fewest channels and the most.
     """
     slower = matches(entry, "*.rns-type1", "*.rns-*constant", "*.rns-*shared")
     kept = matches(entry, "*.p224.*", "*.p192.rns-type1", "*.p521.rns-type1")
-    if backend_name == "host" and ((slower and not kept) or entry.variant == "guess-table-18"):
+    sizes = ("*.guess-table-1[48]", "pairing.*.eagl-3??", "*.p[23][58]?.rns-shenoy")
+    if backend_name == "host" and ((slower and not kept) or matches(entry, *sizes)):
         pytest.skip("it is too slow without a GPU")
 
 

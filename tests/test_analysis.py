@@ -201,8 +201,9 @@ RENDER = """
 import sys
 from pathlib import Path
 from eccbench.analysis import data, outputs, runs
+from eccbench.files import RECORDED
 outputs.FIGURES = {name: outputs.FIGURES[name] for name in ("figure3", "figure12", "pair_matrix")}
-outputs.render_all(data.Data(runs.with_recorded(None, ())), Path(sys.argv[1]))
+outputs.render_all(data.Data([runs.Source("recorded", RECORDED / "h200")]), Path(sys.argv[1]))
 """
 
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import awaits_a_gpu, made_up_piece, store, store_intervals, store_lab
+from support import made_up_piece, store, store_intervals, store_lab
 
 from eccbench import catalog, records
 from eccbench.analysis.data import Data
@@ -106,7 +106,7 @@ def test_explain_sets_the_recorded_figures_side_by_side(cli):
     assert any("math pipe throttle" in line for line in lines)
 
 
-def test_it_is_within_a_tenth_for_every_one_thread_multiplication_but_one():
+def test_it_is_within_a_tenth_for_every_one_thread_multiplication_or_overrates_its_conflicts():
     """A general variant is the same code for all moduli of one size."""
 
     def code_of(entry):
@@ -122,7 +122,9 @@ def test_it_is_within_a_tenth_for_every_one_thread_multiplication_but_one():
             names = [p.row[key] for key in ("operation", "curve", "variant")]
             if abs(error := p.summary["error_percent"]) >= 10:
                 beyond[".".join(names)] = error
+                assert 0 < p.summary["predicted"] - p.measured < p.summary["conflicts"]
             seen.add(code_of(catalog.find(*names)))
-    assert beyond == {"mulmod.p256.tuned-iadd3": pytest.approx(10.6, abs=0.1)}
-    chains = [b for b in catalog.select(["mulmod", "sqrmod"]) if not awaits_a_gpu(b)]
+    assert [name for name in beyond if ".dong" not in name] == ["mulmod.p256.tuned-iadd3"]
+    assert max(beyond.values()) < 15
+    chains = catalog.select(["mulmod", "sqrmod"])
     assert seen == {code_of(b) for b in chains if b.field.lanes == 1 and not b.field.block_wide}

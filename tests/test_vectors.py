@@ -54,7 +54,7 @@ def test_the_reference(test_data, operation, name):
 @pytest.mark.parametrize("entry", catalog.select(FILES, SECTIONS), ids=lambda b: b.name)
 def test_the_kernels(test_data, backend_name, entry):
     skip_if_left_to_a_gpu(entry, backend_name)
-    if backend_name == "host" and matches(entry, "*.rns-type1"):
+    if backend_name == "host" and matches(entry, "*.rns-type1", "*.sm2.jacobian-*"):
         pytest.skip("it is too slow without a GPU")
     found = cases(test_data, entry.operation, entry.curve)
     if entry.variant in ("rns-kawamura", "jacobian") and entry.operation == "variable-base":

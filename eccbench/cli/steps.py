@@ -80,13 +80,19 @@ def build(settings: SettingsOption, model: str, threads: int = 1) -> None:
 
 @app.command()
 def compile_all(architecture: str) -> None:
-    """Every operation of every variant, and the kernels that make its inputs.
+    """Every kernel, and those that make its inputs.
 
-    A curve variant is built on one curve, and a field on every modulus.
+    A curve variant is built on one curve, and only once for a sweep of numbers. A field is built on
+    every modulus, and its squaring inside the curve operations.
     """
     distinct = {
-        (b.operation, b.variant, OPERATIONS[b.operation].on_points or b.curve): b
+        (
+            *(b.operation, b.kernel.function, b.field.name, b.kernel.derivation_arguments),
+            *(own for own in b.kernel.arguments if isinstance(own, str)),
+            OPERATIONS[b.operation].on_points or b.curve,
+        ): b
         for b in reversed(catalog.benchmarks())
+        if b.operation != "sqrmod"
     }
     plans = {benchmark.name: plan_of(benchmark) for benchmark in distinct.values()}
     for name, (first, *_) in catalog.by_job(distinct.values()).items():
