@@ -6,7 +6,7 @@ PYTHON ?= python3
 CONFIG ?= quick
 ARCH ?= sm_90
 BIN := .venv/bin
-SOURCES = $(shell find mulmod_variants ecops baselines examples microbench tests eccbench/backends eccbench/leaks -name '*.cu*' -o -name '*.?pp')
+SOURCES = $(shell find mulmod_variants ecops baselines apps examples microbench tests eccbench/backends eccbench/leaks -name '*.cu*' -o -name '*.?pp')
 
 .PHONY: figures test lint compile-all
 

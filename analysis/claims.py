@@ -141,7 +141,8 @@ def claims(data: Data) -> Table:
         f"{_SHARE_OF_GAIN:.0%} of it or more, and in direction only if ours is less but its whole "
         f"interval is above {1 + _LEAST_GAIN}, or the published figure is not in our copy. A "
         f"count or an interval holds within {_TOLERANCE:.0%}. So does a rate, or above, once "
-        "scaled to the paper's card by multiprocessors and clock. A derived figure is "
+        "scaled to the paper's card by multiprocessors and clock, which an application's is not. "
+        "A derived figure is "
         "not printed in the paper, but follows from those that are.",
         pd.DataFrame(rows, columns=_COLUMNS),
         dict.fromkeys(["Ours", "Low", "High"], 2),

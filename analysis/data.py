@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from eccbench import cpu_records, records
-from eccbench.analysis import lab_runs, runs
+from eccbench.analysis import lab_runs, runs, workload_runs
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.runs import FlatRow, Source
 from eccbench.cpu_records import CpuRecord
@@ -19,6 +19,7 @@ from eccbench.lab_records import Experiment, LabRecord
 from eccbench.microbench.disassembly import DISASSEMBLIES, Disassembly
 from eccbench.operations import OPERATIONS
 from eccbench.tally import TALLIES, Tally
+from eccbench.workload_records import WorkloadRecord
 
 # The columns that tell one curve of a plot from another.
 SERIES = ["run", "operation", "curve", "variant"]
@@ -104,8 +105,21 @@ class Data:
         """Recorded runs first, so that a card keeps its colour when a user's run is added."""
         order = [source.name for source in self.sources]
         pairs = [*zip(self.measurements["source"], self.measurements["run"], strict=True)]
+        pairs += zip(self.workloads["source"], self.workloads["run"], strict=True)
         pairs += [(lab.source, lab.run) for lab in self.labs]
         return [run for _, run in sorted({(order.index(source), run) for source, run in pairs})]
+
+    @cached_property
+    def workload_records(self) -> list[tuple[Source, Path, WorkloadRecord]]:
+        return [*workload_runs.stored(self.sources)]
+
+    @cached_property
+    def workloads(self) -> pd.DataFrame:
+        """The applications' points on GPUs, and a row for each that failed."""
+        rows = (row for own in self.workload_records for row in workload_runs.flatten(*own))
+        own = [row | {"throttled_by": ""} for row in rows if row["backend"] == "cuda"]
+        numbers = dict.fromkeys(["median_latency", "latency_99", "host_bytes"], float)
+        return pd.DataFrame(own, columns=[*workload_runs.COLUMNS, "carries_fused"]).astype(numbers)
 
     @cached_property
     def labs(self) -> list[Lab]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from eccbench.analysis import (
+    applications,
     breakdowns,
     cache_figures,
     claims,
@@ -64,6 +65,7 @@ TABLES: dict[str, Callable[[Data], Table]] = {
     "eagl_table5_2": field_tables.eagl_table5_2,
     **{name: partial(paper_tables.beside_published, name=name) for name in paper_tables.CAPTIONS},
     "five_papers": paper_tables.five_papers,
+    "applications": applications.applications,
 }
 FIGURES = {
     "against_peers": Drawing(
@@ -128,6 +130,21 @@ FIGURES = {
         "Guess, by the width of its windows and the size of its table.",
         guess_figure.guess_sweeps,
         figure_data.guess_sweeps,
+    ),
+    "guess_figures3_and_4": Drawing(
+        "Guess Figures 3 and 4. The server's throughput and latency, by connections.",
+        applications.server,
+        partial(applications.points, operations=applications.SERVER),
+    ),
+    "ledger": Drawing(
+        "gECC section 5.5. Where a ledger's time goes.",
+        applications.ledger,
+        partial(applications.points, operations=applications.LEDGER),
+    ),
+    "two_parties": Drawing(
+        "Set intersection, the handshake and the garbled circuits, by size.",
+        applications.by_size,
+        partial(applications.points, operations=applications.BY_SIZE),
     ),
     "pair_matrix": Drawing(
         "Which instructions overlap.",

@@ -123,6 +123,28 @@ class InOpenCl(Model):
         return max(found, key=lambda value: value.interval.median, default=None)
 
 
+class Application(Model):
+    """A workload's rate in millions a second, at this batch or at its best."""
+
+    application: str
+    batch: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.application} in M/s" + f" at {self.batch}" * bool(self.batch)
+
+    def on(self, run: Run) -> Value | None:
+        found = [
+            row
+            for row in run.data.workloads.to_dict("records")
+            if (row["run"], row["name"], row["verified"]) == (run.name, self.application, True)
+            if self.batch in (None, row["batch"])
+        ]
+        if not (row := max(found, key=lambda own: own["ops_per_s"], default=None)):
+            return None
+        ends = (row[key] / 1e6 for key in ("ops_per_s_low", "ops_per_s", "ops_per_s_high"))
+        return Value(Interval(*ends), notes([row]))
+
+
 class Crossover(Model):
     """Points per inversion at which this variant's fixed-base overtakes jacobian's."""
 
@@ -205,4 +227,4 @@ class Formula(Model):
         )
 
 
-Quantity = Rate | Mean | InOpenCl | Crossover | Issue | Banks | Count | Formula
+Quantity = Rate | Mean | InOpenCl | Application | Crossover | Issue | Banks | Count | Formula

@@ -10,10 +10,11 @@ import jinja2
 import pandas as pd
 
 from eccbench import __version__
-from eccbench.analysis import text
+from eccbench.analysis import text, workload_runs
 from eccbench.analysis.claims import Verdict
 from eccbench.analysis.data import SERIES, Data, notes
 from eccbench.analysis.predictions import predictions
+from eccbench.analysis.runs import run_name
 from eccbench.analysis.table import Table
 from eccbench.records import Provenance
 
@@ -69,6 +70,12 @@ def _problems(data: Data) -> list[tuple[str, object, str, object]]:
             }
             found += [(kind, lab.run, name, cause) for kind, cause in causes.items() if cause]
     found += [("failed", run, *pair) for run, cpu in data.cpus for pair in cpu.failures.items()]
+    for row in (row for own in data.workload_records for row in workload_runs.flatten(*own)):
+        causes = {
+            "failed": row["error"],
+            "outdated": row["outdated"] and "Its code has changed since.",
+        }
+        found += [(kind, row["run"], str(row["name"]), why) for kind, why in causes.items() if why]
     found += [("failed", b.architecture, b.name, b.error) for b in data.code if b.error]
     order = ["failed", "throttled", "outdated"]
     return sorted(dict.fromkeys(found), key=lambda problem: order.index(problem[0]))
@@ -81,6 +88,10 @@ def _origins(data: Data) -> Iterator[dict[str, object]]:
     ]
     made += [(lab.run, name, r.provenance) for lab in data.labs for name, r in lab.records.items()]
     made += [(run, cpu.version, cpu.provenance) for run, cpu in data.cpus]
+    made += [
+        (run_name(source, path, own.provenance.device), own.name, own.provenance)
+        for source, path, own in data.workload_records
+    ]
     groups: dict[tuple[str, ...], list[tuple[str, Provenance]]] = {}
     for run, name, origin in made:
         own = {key: value for key, value in origin.configuration.items() if key not in _OF_THE_JOB}

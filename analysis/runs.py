@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
 
-from eccbench import catalog, records
+from eccbench import catalog, records, workload_records
 from eccbench.analysis import ncu
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
@@ -56,7 +56,7 @@ def with_recorded(own: Path | None, plugins: tuple[str | Path, ...]) -> list[Sou
 
 def of_user(folder: Path, plugins: tuple[str | Path, ...]) -> Source:
     """A folder that was named on the command line."""
-    if not records.find(folder):
+    if not (records.find(folder) or records.find(folder, workload_records.SUFFIX)):
         raise EccbenchError(
             f"There is no *{records.SUFFIX} in {folder}. "
             "Name a folder that `eccbench run` or `eccbench reproduce` wrote to."

@@ -18,6 +18,8 @@ experiments: [intervals, latencies, banks, fetch]
 # CPU libraries to time wherever kernels are measured: openssl and libsecp256k1, and the RNS ladder
 # as gmp, opencl-shenoy and opencl-kawamura.
 cpu_baselines: []
+# Applications to time there too (docs/applications.md), such as psi or server-sign.
+workloads: []
 
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
 batches_per_sm: [2048, 8192]

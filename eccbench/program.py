@@ -158,10 +158,20 @@ class Program:
         """The answers for these rows, which must be in the operation's domain."""
         if not rows:
             return []
-        batch = Batch.allocate(self.backend, self.plan, len(rows))
-        batch.memory |= self._tables
         limbs = limb_count(self.plan.curve)
         inputs = [to_column(values, limbs) for values in zip(*rows, strict=True)]
-        batch.upload(inputs)
-        outputs = self._outputs(batch, scalars)
+        outputs = self.on_columns(inputs, **scalars)
         return [row_at(outputs, index) for index in range(len(rows))]
+
+    def on_columns(self, inputs: Sequence[Column], **scalars: int) -> list[Column]:
+        """The same, for one row or more."""
+        batch = Batch.allocate(self.backend, self.plan, len(inputs[0]))
+        batch.memory |= self._tables
+        batch.upload(inputs)
+        return self._outputs(batch, scalars)
+
+    def launch(self, kernel: str, rows: int, *arguments: int | Memory) -> None:
+        """With a thread for each row, on memory that is the caller's."""
+        values = [own.address if isinstance(own, Memory) else own for own in arguments]
+        threads = self.shape.threads
+        self._module.launch(kernel, -(-rows // threads), threads, [rows, *values])

@@ -24,13 +24,14 @@ from eccbench.files import ROOT
 from eccbench.lab_records import Experiment
 from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
+from eccbench.workloads import Name
 
 # Each names only the keys that it changes in its base.
 _BASES = {
     "quick": None,
     "paper": "quick",
     "full": "paper",
-    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl"], "quick"),
+    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl", "apps"], "quick"),
 }
 PRESETS = tuple(_BASES)
 # The field that a plug-in's is compared with. It takes every modulus.
@@ -96,6 +97,7 @@ class Settings(BaseModel):
     variants: Names
     experiments: Annotated[list[Experiment], BeforeValidator(_as_list), AfterValidator(_distinct)]
     cpu_baselines: Annotated[list[Library], BeforeValidator(_as_list), AfterValidator(_distinct)]
+    workloads: Annotated[list[Name], BeforeValidator(_as_list), AfterValidator(_distinct)] = []
     batches_per_sm: Annotated[Counts, Field(min_length=1)]
     search_at_per_sm: Annotated[Counts, Field(min_length=1)]
     profile_at_per_sm: Count

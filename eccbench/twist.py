@@ -119,18 +119,18 @@ def cofactor(curve: BnCurve) -> int:
     return 2 * curve.p - curve.n
 
 
+def lift(curve: BnCurve, x: Fq2) -> Point:
+    """A point of the twist with this x, or None. It misses those whose y has no real part."""
+    p, square = curve.p, x * x * x + coefficient(curve)
+    # Adj and Rodríguez-Henríquez, "Square root computation over even extension fields".
+    y = square ** ((p + 1) // 4) * (Fq2(p, 1) + square ** ((p - 1) // 2)) ** ((p - 1) // 2)
+    return (x, y) if y * y == square else None
+
+
 @cache
 def outside_g2(curve: BnCurve) -> Finite:
     """The first point of the twist with x = 1 + i, 2 + i, and so on."""
-    p = curve.p
-    for real in itertools.count(1):
-        x = Fq2(p, real, 1)
-        square = x * x * x + coefficient(curve)
-        # Adj and Rodríguez-Henríquez, "Square root computation over even extension fields".
-        y = square ** ((p + 1) // 4) * (Fq2(p, 1) + square ** ((p - 1) // 2)) ** ((p - 1) // 2)
-        if y * y == square:
-            return x, y
-    raise AssertionError
+    return next(filter(None, (lift(curve, Fq2(curve.p, real, 1)) for real in itertools.count(1))))
 
 
 @cache

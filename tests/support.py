@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -74,6 +75,20 @@ class Cli:
         path = self.root / name
         assert path.read_text().count(old) == 1
         path.write_text(path.read_text().replace(old, new))
+
+
+@contextmanager
+def listening(cli, *arguments, **env):
+    """Runs an application that listens on any free port. Gives its process and its address."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = cli.command("app", *arguments, "--listen", 0)
+    with subprocess.Popen(command, cwd=cli.folder, env=cli.environment(**env), **pipes) as process:
+        try:
+            said = process.stderr.readline()
+            assert said.startswith("Listening on 127.0.0.1:"), said + process.stderr.read()
+            yield process, said.split()[-1]
+        finally:
+            process.kill()
 
 
 def snakemake_command(cli, *arguments):

@@ -5,12 +5,13 @@ import pytest
 from support import NO_GPU
 
 from eccbench import catalog
+from eccbench.workloads import WORKLOADS
 
 
 def test_list_is_the_catalog_in_every_format(cli):
     listed = cli.json("list")
     names = [f"{row['operation']}.{row['curve']}.{row['variant']}" for row in listed]
-    assert names == [benchmark.name for benchmark in catalog.benchmarks()]
+    assert names == [benchmark.name for benchmark in (*catalog.benchmarks(), *WORKLOADS)]
     constant_time = dict(zip(names, (row["constant_time"] for row in listed), strict=True))
     assert constant_time["mulmod.sm2.gecc"] is True
     assert constant_time["variable-base.sm2.gecc"] is False

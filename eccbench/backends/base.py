@@ -77,6 +77,14 @@ class Backend(ABC):
         for stage in (stage for part in parts for stage in part):
             stage()
 
+    def shareable(self, size: int) -> tuple[Memory, bytes]:
+        """With a handle of 64 bytes at most, by which another process of this machine reads it."""
+        raise NotImplementedError
+
+    def shared(self, handle: bytes, size: int) -> Memory:
+        """What another process made shareable. Zeros may follow the handle."""
+        raise NotImplementedError
+
     def millijoules(self) -> int | None:
         """A counter of the energy used, if there is one. Any thread may read it."""
         return None

@@ -22,6 +22,7 @@ _FLUSH_PASSES = 16
 # What is set aside is lost to every other buffer. On an H100, gECC's kernels run alike with 8% to
 # 40% of L2 set aside, and up to a fifth slower with the most that the driver allows.
 _PERSISTING_SHARE = 0.25
+_BLOCK_BYTES = 2 << 20
 
 
 def _release_with(owner: object, release: Callable[[object], object], handle: object) -> None:
@@ -73,6 +74,23 @@ class CudaBackend(Backend):
     def allocate(self, size: int) -> Memory:
         memory = Memory(int(call(cu.cuMemAlloc, size)), size)
         _release_with(memory, cu.cuMemFree, memory.address)
+        return memory
+
+    def shareable(self, size: int) -> tuple[Memory, bytes]:
+        # A handle opens a whole block, so nothing else may lie in it.
+        memory = self.allocate(-(-size // _BLOCK_BYTES) * _BLOCK_BYTES)
+        handle = call(cu.cuIpcGetMemHandle, memory.address)
+        return memory, ctypes.string_at(handle.getPtr(), cu.CU_IPC_HANDLE_SIZE)
+
+    def shared(self, handle: bytes, size: int) -> Memory:
+        own = cu.CUipcMemHandle()
+        ctypes.memmove(own.getPtr(), handle, cu.CU_IPC_HANDLE_SIZE)
+        flags = cu.CUipcMem_flags.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS
+        try:
+            memory = Memory(int(call(cu.cuIpcOpenMemHandle, own, flags)), size)
+        except KernelError as error:
+            raise EccbenchError(f"The other process's memory cannot be opened ({error}).") from None
+        _release_with(memory, cu.cuIpcCloseMemHandle, memory.address)
         return memory
 
     def staging(self, rows: int, limbs: int) -> Column:

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+import struct
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -14,6 +16,7 @@ import psutil
 
 from eccbench.backends.base import Backend, Memory, Module, Timing
 from eccbench.build.compile import HOST
+from eccbench.errors import EccbenchError
 from eccbench.limbs import Column
 from eccbench.records import Device
 
@@ -60,6 +63,21 @@ class HostBackend(Backend):
     def allocate(self, size: int) -> Memory:
         array = np.empty(size + _ALIGNMENT, np.uint8)
         return _Array(array.ctypes.data + -array.ctypes.data % _ALIGNMENT, size, array)
+
+    def shareable(self, size: int) -> tuple[Memory, bytes]:
+        # It stays open for as long as the memory lives.
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        array = np.memmap(file, np.uint8, "w+", shape=size)
+        handle = struct.pack("II", os.getpid(), file.fileno())
+        return _Array(array.ctypes.data, size, (array, file)), handle
+
+    def shared(self, handle: bytes, size: int) -> Memory:
+        path = "/proc/{}/fd/{}".format(*struct.unpack_from("II", handle))
+        try:
+            array = np.memmap(path, np.uint8, "r", shape=size)
+        except (OSError, ValueError) as error:
+            raise EccbenchError(f"The other process's memory cannot be opened ({error}).") from None
+        return _Array(array.ctypes.data, size, array)
 
     def staging(self, rows: int, limbs: int) -> Column:
         return np.empty((rows, limbs), np.uint32)

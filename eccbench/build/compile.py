@@ -165,9 +165,9 @@ def build_program(files: Mapping[str, str], link: str) -> Path:
     return _for_cpu(files, ".exe", "-Wl,--no-as-needed", link)
 
 
-def build_library(files: Mapping[str, str]) -> Path:
+def build_library(files: Mapping[str, str], *link: str) -> Path:
     """The same as a shared library, with OpenMP."""
-    return _for_cpu(files, ".so", "-fopenmp", "-fPIC", "-shared")
+    return _for_cpu(files, ".so", "-fopenmp", "-fPIC", "-shared", "-Wl,--no-as-needed", *link)
 
 
 def build_all(

@@ -2,22 +2,23 @@
 
 import gc
 import sys
+from collections.abc import Sequence
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import typer
 
-from eccbench import __version__, backends, catalog, settings
-from eccbench.analysis import ncu, runs
+from eccbench import __version__, backends, catalog, settings, workloads
+from eccbench.analysis import ncu, runs, workload_runs
 from eccbench.cli import compare, constant_time, cpu, doctor, explain, lab, machine_code, steps
 from eccbench.cli.options import (
-    Backend,
     BackendOption,
     ConfigOption,
     FormatOption,
     Names,
     PluginOption,
+    usable_backend,
 )
 from eccbench.cli.output import (
     MEASUREMENT_SUMMARY,
@@ -25,18 +26,22 @@ from eccbench.cli.output import (
     print_rows,
     raise_failures,
 )
-from eccbench.errors import EccbenchError, KernelError, cause_of
+from eccbench.cli.workloads import run_and_print
+from eccbench.errors import EccbenchError, KernelError, UsageError, cause_of
 from eccbench.evaluate import evaluate
 from eccbench.files import RECORDED
 from eccbench.measure.job import jobs_of
 from eccbench.workflow import launch
 
+_PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "no_args_is_help": True,
+    "pretty_exceptions_enable": False,
+    "rich_markup_mode": None,
+}
 app = typer.Typer(
     help="Benchmarks for elliptic-curve arithmetic on GPUs. A rate counts only if it was right.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    **_PLAIN,
 )
 app.add_typer(steps.app, name="step", hidden=True)
 
@@ -79,6 +84,14 @@ def reproduce(
     launch.reproduce(chosen, out, cores, profile)
 
 
+def _applications(named: Sequence[str], curve: Names, variant: Names) -> list[workloads.Workload]:
+    chosen = workloads.select(named, curve or (), variant or ()) if named else []
+    for name in {*named} - {own.operation for own in chosen}:
+        known = ", ".join(own.name for own in workloads.select([name]))
+        raise UsageError(f"{name} has no such curve and variant. There are: {known}.")
+    return chosen
+
+
 @app.command()
 def run(
     operation: Names = None,
@@ -94,22 +107,30 @@ def run(
 ) -> None:
     """Check and time benchmarks. The configuration decides whatever the options leave open."""
     base = settings.load(config, plugin or ())
+    named = [name for name in operation or () if name in workloads.NAMES]
+    kernels = [name for name in operation or () if name not in named]
+    applications = (
+        _applications(named, curve, variant)
+        if operation or curve or variant
+        else [own for own in workloads.WORKLOADS if own.operation in base.workloads]
+    )
     given: dict[str, object] = {
-        "operations": operation,
+        "operations": kernels,
         "curves": curve,
         "variants": variant,
         "batches": batch and sorted({*batch}),
         "results": out and str(out),
     }
     chosen = base.model_copy(update={key: value for key, value in given.items() if value})
-    chosen.benchmarks()
+    if with_kernels := kernels or not named:
+        chosen.benchmarks()
     device = backends.describe("host" if (backend or base.backend) == "host" else "cuda")
     failures: dict[str, str] = {}
-    for job in jobs_of(chosen, device):
+    for job in jobs_of(chosen, device) if with_kernels else ():
         print(f"Compiling and measuring {job.name}, into {job.record}", file=sys.stderr)
         job.compile()
         failures |= steps.measure_and_print(job)
-    raise_failures(failures)
+    raise_failures(failures | run_and_print(applications, device, chosen).failures)
 
 
 @app.command("list")
@@ -121,7 +142,21 @@ def list_(
     form: FormatOption = Format.table,
 ) -> None:
     """List the benchmarks."""
-    chosen = catalog.select(operation or (), curve or (), variant or (), plugin or ())
+    applications = workloads.select(operation or (), curve or (), variant or ())
+    kernels = [name for name in operation or () if name not in workloads.NAMES]
+    chosen: list[catalog.Benchmark | workloads.Workload] = []
+    try:
+        if kernels or not (operation and applications):
+            chosen += catalog.select(kernels, curve or (), variant or (), plugin or ())
+    except UsageError:
+        theirs = {name for own in applications for name in (own.curve, own.variant)}
+        if kernels or not applications or not theirs >= {*(curve or ()), *(variant or ())}:
+            raise
+    chosen = (
+        [*chosen, *applications]
+        if kernels or not operation or applications
+        else [*_applications(operation, curve, variant)]
+    )
     columns = ("operation", "curve", "variant", "constant_time", "description")
     print_rows([vars(benchmark) for benchmark in chosen], columns, form)
 
@@ -137,7 +172,8 @@ def show(
     """Print one row for each measurement. CSV and JSON have more columns than the table."""
     distinct = {folder.resolve(): folder for folder in folders or []}.values()
     sources = [runs.of_user(folder, tuple(plugin or ())) for folder in distinct]
-    rows = runs.measurements(sources or [runs.Source("recorded", RECORDED)])
+    sources = sources or [runs.Source("recorded", RECORDED)]
+    rows = runs.measurements(sources) + workload_runs.rows(sources)
     told_apart = len({row["run"] for row in rows}) == len({row["gpu"] for row in rows})
     summary = MEASUREMENT_SUMMARY if told_apart else ("run", *MEASUREMENT_SUMMARY[1:])
     print_rows(rows, summary if form is Format.table else runs.MEASUREMENT_COLUMNS, form)
@@ -151,6 +187,22 @@ app.command()(constant_time.constant_time)
 app.command()(cpu.cpu)
 app.command()(lab.lab)
 app.command()(lab.sequence)
+
+
+@app.command(
+    "app",
+    add_help_option=False,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
+def app_(context: typer.Context) -> None:
+    """Run an application: the server, the ledger, set intersection, and others."""
+    # No other command should pay for loading them.
+    from eccbench.cli import services, two_parties
+
+    own = typer.Typer(help="The papers' applications. None is audited.", **_PLAIN)
+    own.add_typer(services.app)
+    own.add_typer(two_parties.app)
+    own(context.args, prog_name="eccbench app")
 
 
 @app.command("ncu")
@@ -183,9 +235,8 @@ def eval_(
     A row with no answer gives {"error": ...}, and the exit status is then 1.
     """
     benchmark = catalog.find(operation, curve, variant, plugin or ())
-    on_gpu = backend is Backend.cuda if backend else backends.gpu_if_any() is not None
     try:
-        errors = evaluate(benchmark, "cuda" if on_gpu else "host", file, sys.stdout)
+        errors = evaluate(benchmark, usable_backend(backend), file, sys.stdout)
     except KernelError as error:
         raise EccbenchError(f"{benchmark.name}: {error}") from None
     if errors:

@@ -6,12 +6,19 @@ from typing import Annotated
 
 import typer
 
+from eccbench import backends
 from eccbench.cli.output import Format
+from eccbench.records import BackendName
 
 
 class Backend(StrEnum):
     cuda = "cuda"
     host = "host"
+
+
+def usable_backend(given: Backend | None) -> BackendName:
+    """By default a GPU, if there is one."""
+    return given.value if given else "cuda" if backends.gpu_if_any() else "host"
 
 
 BackendOption = Annotated[

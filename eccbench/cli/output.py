@@ -27,6 +27,8 @@ def _shown(column: str, value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if "latency" in column or column == "seconds":
+            return f"{value:.4g}"
         return text.rate(value) if column.endswith("ops_per_s") else f"{value:.12g}"
     return str(value)
 

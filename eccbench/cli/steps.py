@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
-from eccbench import backends, catalog, lab_records, records, tally
+from eccbench import backends, catalog, lab_records, records, tally, workloads
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli import cpu, lab
 from eccbench.cli.constant_time import subjects_named
 from eccbench.cli.options import PluginOption
 from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
+from eccbench.cli.workloads import run_and_print
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.files import RECORDED_OUTSIDE, write_text
 from eccbench.leaks import counters
@@ -98,6 +99,14 @@ def compile_all(architecture: str) -> None:
     for name, (first, *_) in catalog.by_job(distinct.values()).items():
         generators = generator_plans(OPERATIONS[first.operation], first.curve)
         plans |= {f"input {position} of {name}": plan for position, plan in enumerate(generators)}
+    # No other step should pay for loading the applications.
+    from eccbench.apps import fingerprints
+
+    for own in workloads.WORKLOADS:
+        theirs = (plan for plan in fingerprints.plans(own) if plan.header.startswith("apps/"))
+        plans |= {
+            f"{plan.launches[0].kernel} on {plan.curve} of {own.operation}": plan for plan in theirs
+        }
     errors = build_all([(plan, plan.default_shape) for plan in plans.values()], architecture)
     if failed := [f"{name} {error}" for name, error in zip(plans, errors, strict=True) if error]:
         raise EccbenchError("\n".join(failed))
@@ -156,6 +165,16 @@ def experiment(settings: SettingsOption, name: str, model: str, stamp: Path) -> 
 def cpu_baseline(settings: SettingsOption, library: str, stamp: Path) -> None:
     chosen = resolve(json.loads(settings) | {"cpu_baselines": library})
     stamps.write(stamp, cpu.run_and_print(chosen.cpu_baselines, chosen))
+
+
+@app.command()
+def workload(settings: SettingsOption, name: str, model: str, stamp: Path) -> None:
+    chosen = resolve(json.loads(settings) | {"workloads": name})
+    device = {
+        card.folder: card for card in backends.visible("host" if model == "host" else "cuda")
+    }[model]
+    with _on_a_card(name, device):
+        stamps.write(stamp, run_and_print(workloads.select([name]), device, chosen))
 
 
 @app.command()

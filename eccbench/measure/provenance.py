@@ -23,7 +23,7 @@ def _commit() -> str | None:
     if not (ROOT / ".git").exists() or not shutil.which("git"):
         return None
     head = _git("rev-parse", "--verify", "--quiet", "HEAD").strip()
-    dirty = _git("status", "--porcelain", "--", "eccbench", "microbench", *SOURCE_FOLDERS)
+    dirty = _git("status", "--porcelain", "--", "eccbench", "microbench", "apps", *SOURCE_FOLDERS)
     return f"{head}{'-dirty' if dirty else ''}" if head else None
 
 

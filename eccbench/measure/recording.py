@@ -22,6 +22,7 @@ _IRRELEVANT = {
     "include",
     "experiments",
     "cpu_baselines",
+    "workloads",
     "architectures",
     "profile",
 }

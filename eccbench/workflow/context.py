@@ -8,7 +8,17 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from eccbench import backends, catalog, cpu_records, lab_records, leak_records, records, tally
+from eccbench import (
+    backends,
+    catalog,
+    cpu_records,
+    lab_records,
+    leak_records,
+    records,
+    tally,
+    workload_records,
+    workloads,
+)
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
 from eccbench.build.unit import Unit, digest
@@ -141,6 +151,12 @@ class Context:
         code = lab.fingerprint(experiment, target, lab.needs_compiler(target))
         return f"{code} {toolkit.version('nvcc')}"
 
+    def workload_version(self, name: str) -> str:
+        # A workflow without applications should not pay for loading them.
+        from eccbench.apps.fingerprints import fingerprint
+
+        return " ".join([*map(fingerprint, workloads.select([name])), toolkit.version("nvcc")])
+
     @property
     def multiplications_version(self) -> str:
         return f"{_fingerprints(self.multiplications)} {toolkit.version('nvcc')}"
@@ -182,6 +198,7 @@ class Context:
             "profiled": profiled,
             "ran": self.experiments,
             "timed": timed,
+            "served": [(model, name) for model in self.models for name in self.settings.workloads],
         }
         own = [stamps.path(*key, step) for step, keys in steps.items() for key in keys]
         return own + self.batch_jobs
@@ -193,12 +210,14 @@ class Context:
         existing = [
             path
             for folder in (*folders, RECORDED_OUTSIDE)
-            for kind in (records, lab_records, cpu_records, leak_records)
+            for kind in (records, lab_records, cpu_records, leak_records, workload_records)
             for path in records.find(folder, kind.SUFFIX)
         ]
         # The figures say which measurements the code has outdated.
         jobs = {".".join(path.name.split(".")[:2]) for path in existing}
         code = _fingerprints(b for b in catalog.benchmarks(self.settings.plugins) if b.job in jobs)
+        applications = {job.split(".")[0] for job in jobs} & {*workloads.NAMES}
+        code += "".join(map(self.workload_version, sorted(applications)))
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
         existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
         files = (f"{path} {sha256(path.read_bytes()).hexdigest()}" for path in sorted(existing))

@@ -89,6 +89,26 @@ rule cpu_baseline:
         "2>&1 | tee {log:q}"
 
 
+# So does an application, whose rate also depends on the CPU.
+rule workload:
+    output:
+        stamps.path("{model}", "{workload}", "served"),
+    log:
+        context.log("{model}/workload.{workload}"),
+    conda:
+        "toolkit.yaml"
+    threads: workflow.cores
+    params:
+        step=context.command,
+        settings=context.chosen_settings("seed", "min_samples", "max_samples", "timeout_seconds", "results"),
+        code=lambda wildcards: context.workload_version(wildcards.workload),
+    message:
+        "Checking and timing the application {wildcards.workload} on {wildcards.model}"
+    shell:
+        "{params.step} workload --settings {params.settings:q} {wildcards.workload:q} "
+        "{wildcards.model:q} {output:q} 2>&1 | tee {log:q}"
+
+
 # Which card a type is, and so which jobs it has, is known only on its node.
 rule sweep:
     output:

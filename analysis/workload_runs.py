@@ -1,0 +1,58 @@
+"""The applications' records as flat rows, with the columns of a kernel's where they apply."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import median
+
+from eccbench import records, workload_records
+from eccbench.analysis.runs import MEASUREMENT_COLUMNS, FlatRow, Source, run_name
+from eccbench.workload_records import Traffic, WorkloadRecord
+from eccbench.workloads import WORKLOADS
+
+COLUMNS = (
+    *MEASUREMENT_COLUMNS,
+    *("name", "seconds", "stages", "host_bytes", "processor", *Traffic.model_fields),
+)
+
+
+def _outdated(record: WorkloadRecord) -> bool | None:
+    # Only a command that meets such a record should pay for loading the applications.
+    from eccbench.apps.fingerprints import fingerprint
+
+    now = next((own for own in WORKLOADS if own.name == record.name), None)
+    return fingerprint(now) != record.fingerprint if now else None
+
+
+def flatten(source: Source, path: Path, record: WorkloadRecord) -> Iterator[FlatRow]:
+    origin, device = record.provenance, record.provenance.device
+    shared = dict.fromkeys(COLUMNS) | {
+        **{key: getattr(record, key) for key in ("name", "operation", "curve", "variant", "error")},
+        **{key: getattr(origin, key) for key in ("time", "commit", "compiler")},
+        **{key: getattr(device, key) for key in ("backend", "multiprocessors", "driver")},
+        "source": source.name,
+        "run": run_name(source, path, device),
+        "gpu": device.name,
+        "processor": f"{record.processor.name}, {record.processor.multiprocessors} threads",
+        "verified": not record.error,
+        "outdated": _outdated(record),
+    }
+    if record.error:
+        yield shared
+    for point in record.points:
+        yield shared | {
+            **dict(zip(("ops_per_s_low", "ops_per_s", "ops_per_s_high"), point.rate, strict=True)),
+            **{key: getattr(point, key) for key in ("batch", "stages", "host_bytes")},
+            **(vars(point.traffic) if point.traffic else {"seconds": median(point.samples)}),
+            "samples": len(point.samples),
+        }
+
+
+def stored(sources: Sequence[Source]) -> Iterator[tuple[Source, Path, WorkloadRecord]]:
+    for source in sources:
+        for path in records.find(source.folder, workload_records.SUFFIX):
+            if path.name.endswith(workload_records.SUFFIX):
+                yield source, path, workload_records.read(path)
+
+
+def rows(sources: Sequence[Source]) -> list[FlatRow]:
+    return [row for own in stored(sources) for row in flatten(*own)]

@@ -1,0 +1,1 @@
+"""The papers' applications, as programs on the catalog's kernels (docs/applications.md)."""

@@ -1,0 +1,98 @@
+"""Messages between the two parties of a protocol, over TCP. They are not encrypted."""
+
+import json
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eccbench.errors import EccbenchError, UsageError
+from eccbench.limbs import Column
+
+LOOPBACK = "127.0.0.1"
+_LENGTH_BYTES = 8
+_GREETING_BYTES = 1 << 12
+
+
+class PeerError(EccbenchError):
+    """The other party left, or sent what the protocol does not allow."""
+
+
+def address(text: str) -> tuple[str, int]:
+    """From PORT or HOST:PORT. An IPv6 address is in brackets."""
+    host, _, port = text.strip().rpartition(":")
+    if not (port.isascii() and port.isdigit() and int(port) < 1 << 16):
+        raise UsageError(f"{text!r} is no address. Give PORT, or HOST:PORT.")
+    return host.strip("[]") or LOOPBACK, int(port)
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._socket, self._incoming = connection, connection.makefile("rb")
+
+    @classmethod
+    def listening(cls, place: str) -> Self:
+        """Waits for one connection. Port 0 is any that is free."""
+        host, port = address(place)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as server:
+            print(f"Listening on {host}:{server.getsockname()[1]}", file=sys.stderr, flush=True)
+            return cls(server.accept()[0])
+
+    @classmethod
+    def connected(cls, place: str) -> Self:
+        try:
+            return cls(socket.create_connection(address(place)))
+        except OSError as error:
+            raise EccbenchError(
+                f"Cannot connect to {place}: {error.strerror}. Start the side with --listen first."
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Also ends the connection for a process that has a copy of it."""
+        with self._socket, self._incoming, suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def send(self, message: bytes | NDArray[Any] = b"") -> None:
+        data = message if isinstance(message, bytes) else message.reshape(-1).view(np.uint8).data
+        try:
+            self._socket.sendall(len(data).to_bytes(_LENGTH_BYTES))
+            self._socket.sendall(data)
+        except ConnectionError:
+            raise PeerError("The other side left before the end.") from None
+
+    def _read(self, size: int) -> bytes:
+        with suppress(ConnectionError):
+            if len(data := self._incoming.read(size)) == size:
+                return data
+        raise PeerError("The other side left before the end.")
+
+    def receive(self, size: int = 0, most: int | None = None) -> bytes:
+        """A message of this size, or with `most` of up to so many pieces of this size."""
+        length = int.from_bytes(self._read(_LENGTH_BYTES))
+        if not (length == size if most is None else length % size == 0 and length <= size * most):
+            raise PeerError("The other side sent a message of the wrong size. Is it this program?")
+        return self._read(length)
+
+    def rows(self, limbs: int, count: int, *, at_most: bool = False) -> Column:
+        data = self.receive(4 * limbs, count) if at_most else self.receive(4 * limbs * count)
+        return np.frombuffer(data, np.uint32).reshape(-1, limbs)
+
+    def agree(self, terms: Mapping[str, object]) -> None:
+        """Raises unless the other side has the same ones."""
+        self.send(json.dumps(terms).encode())
+        try:
+            theirs = dict(json.loads(self.receive(1, _GREETING_BYTES)))
+        except (ValueError, TypeError, RecursionError):
+            raise PeerError("The other side is not this program.") from None
+        for key, value in terms.items():
+            if theirs.get(key) != value:
+                raise PeerError(f"The {key} is {value!r} here, and {theirs.get(key)!r} there.")

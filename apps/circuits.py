@@ -1,0 +1,153 @@
+"""The circuits of circuits.cuh as their parties see them: inputs, sizes, and the plain result."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eccbench.apps.kernels import FOLDER, own_plan
+from eccbench.errors import EccbenchError
+from eccbench.files import ROOT
+from eccbench.plan import Plan
+
+Bits = NDArray[np.bool_]
+AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+# A gate's table has three labels, and each output takes one.
+_ROWS = 3
+_RAISED, _BEST_SCORE, _OPENING, _EXTENDING = 4, 11, 12, 7
+
+
+@cache
+def blosum62() -> NDArray[np.int64]:
+    return np.loadtxt(FOLDER / "blosum62.txt", np.int64)
+
+
+def _bits(values: NDArray[np.int64], width: int) -> Bits:
+    return (values[..., None] >> np.arange(width) & 1).astype(bool).ravel()
+
+
+class Circuit(ABC):
+    """The garbler's sequence has n symbols, and the evaluator's m."""
+
+    name: str
+    type: str
+    longest: int
+    # Input wires for a symbol: the garbler's, and the evaluator's.
+    wires: tuple[int, int]
+
+    @property
+    def plan(self) -> Plan:
+        functions = {
+            party.lower(): ("ecc::apps::cells", f"ecc::apps::{party}", f"ecc::apps::{self.type}")
+            for party in ("Garbler", "Evaluator")
+        }
+        arrays = dict.fromkeys(["before", "starts"], "const u32")
+        arrays |= dict.fromkeys(["first", "second", "own", "tables", "result"], "ecc::apps::Label")
+        scalars, constants = ("slice", "n", "m", "label_bits"), str(ROOT / "ecops" / "sha256.py")
+        return own_plan("p256", "apps/circuits.cuh", constants, functions, scalars, arrays)
+
+    def symbols(self, sequence: str) -> NDArray[np.int64]:
+        if not 0 < len(found := self._symbols(sequence)) <= self.longest:
+            raise EccbenchError(
+                f"{self.name} takes 1 to {self.longest:,} symbols, not {len(found):,}."
+            )
+        return found
+
+    @abstractmethod
+    def _symbols(self, sequence: str) -> NDArray[np.int64]: ...
+
+    def garblers_bits(self, symbols: NDArray[np.int64]) -> Bits:
+        return _bits(symbols, self.wires[0])
+
+    def evaluators_bits(self, symbols: NDArray[np.int64]) -> Bits:
+        return _bits(symbols, self.wires[1])
+
+    @abstractmethod
+    def entries(self, n: int, m: int, slice_: int) -> int:
+        """The labels that a cell of this slice takes at most."""
+
+    @abstractmethod
+    def kept(self, n: int, m: int) -> int:
+        """The labels that the evaluator keeps."""
+
+    @abstractmethod
+    def result(self, n: int, m: int) -> range:
+        """Which of the last cell's outputs it is."""
+
+    @abstractmethod
+    def plain(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> int:
+        """Without garbling, and by another algorithm."""
+
+
+class EditDistance(Circuit):
+    name, type, longest, wires = "edit-distance", "EditDistance", 60_000, (8, 8)
+
+    def _symbols(self, sequence: str) -> NDArray[np.int64]:
+        if not sequence.isascii():
+            letter = next(letter for letter in sequence if not letter.isascii())
+            raise EccbenchError(
+                f"A symbol of {self.name} is one byte, and {letter!r} is not ASCII."
+            )
+        return np.frombuffer(sequence.encode(), np.uint8).astype(np.int64)
+
+    def entries(self, n: int, m: int, slice_: int) -> int:
+        width = min(slice_ - 1, max(n, m)).bit_length()
+        return _ROWS * (5 * width + 8) + width
+
+    def kept(self, n: int, m: int) -> int:
+        return 3 * (n + 1) * max(n, m).bit_length()
+
+    def result(self, n: int, m: int) -> range:
+        return range(max(n, m).bit_length())
+
+    def plain(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> int:
+        row = columns = np.arange(len(second) + 1)
+        for i, symbol in enumerate(first, 1):
+            from_above = np.append(i, np.minimum(row[1:] + 1, row[:-1] + (second != symbol)))
+            row = np.minimum.accumulate(from_above - columns) + columns
+        return int(row[-1])
+
+
+class SmithWaterman(Circuit):
+    """With BLOSUM62, and 12 + 7 x for a gap of x."""
+
+    name, type, longest, wires = "smith-waterman", "SmithWaterman", 500, (80, 5)
+
+    def _symbols(self, sequence: str) -> NDArray[np.int64]:
+        letters = "".join(sequence.upper().split())
+        if stray := next((letter for letter in letters if letter not in AMINO_ACIDS), None):
+            raise EccbenchError(f"{stray!r} is none of the 20 amino acids, {AMINO_ACIDS}.")
+        return np.array([*map(AMINO_ACIDS.index, letters)], np.int64)
+
+    def garblers_bits(self, symbols: NDArray[np.int64]) -> Bits:
+        return _bits(blosum62()[symbols] + _RAISED, 4)
+
+    @staticmethod
+    def _width(n: int, m: int) -> int:
+        return (_BEST_SCORE * min(n, m) + _RAISED).bit_length()
+
+    def entries(self, n: int, m: int, slice_: int) -> int:
+        width = self._width(n, m)
+        return _ROWS * (76 + 7 * width + (slice_ - 2) * (3 * width + 1)) + 2 * width
+
+    def kept(self, n: int, m: int) -> int:
+        return n * m * 2 * self._width(n, m)
+
+    def result(self, n: int, m: int) -> range:
+        return range(width := self._width(n, m), 2 * width)
+
+    def plain(self, first: NDArray[np.int64], second: NDArray[np.int64]) -> int:
+        """Gotoh's, which extends a gap and does not try every length."""
+        row, down, best = [0] * (len(second) + 1), [0] * (len(second) + 1), 0
+        for scores in blosum62()[first][:, second].tolist():
+            above, row, across = row, [0], 0
+            for j, score in enumerate(scores, 1):
+                down[j] = max(down[j], above[j] - _OPENING) - _EXTENDING
+                across = max(across, row[-1] - _OPENING) - _EXTENDING
+                row.append(max(0, above[j - 1] + score, down[j], across))
+            best = max(best, *row)
+        return best
+
+
+CIRCUITS: dict[str, Circuit] = {own.name: own for own in (EditDistance(), SmithWaterman())}

@@ -1,0 +1,108 @@
+"""A group's secret, and the credentials that it issues for the secret handshake, on bn254."""
+
+import hashlib
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Self, TypeVar
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from eccbench import reference, twist
+from eccbench.apps import hashing
+from eccbench.apps.kernels import LIMBS, Kernels, random_scalars
+from eccbench.curves import BN_CURVES
+from eccbench.errors import EccbenchError, explain
+from eccbench.limbs import Column, row_at, to_column
+from eccbench.records import Model
+
+CURVE = BN_CURVES["bn254"]
+ISSUING = "variable-base.bn254.tuned"
+PSEUDONYM_BYTES = 64
+_TAG = b"eccbench-handshake-V01"
+
+
+def _fits(pseudonym: str) -> str:
+    if not 0 < len(pseudonym.encode()) <= PSEUDONYM_BYTES or not pseudonym.isprintable():
+        raise ValueError(f"a pseudonym is printable, and has 1 to {PSEUDONYM_BYTES} bytes")
+    return pseudonym
+
+
+Pseudonym = Annotated[str, AfterValidator(_fits)]
+_Residue = Annotated[int, Field(ge=0, lt=CURVE.p)]
+
+
+class Group(Model):
+    secret: Annotated[int, Field(gt=0, lt=CURVE.n)]
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(secret=row_at([random_scalars("bn254", 1)], 0)[0])
+
+
+class Members(Model):
+    """Who may start a handshake: for each pseudonym, the secret times its point of G1."""
+
+    points: Annotated[dict[Pseudonym, tuple[_Residue, _Residue]], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _on_the_curve(self) -> Self:
+        if not all(reference.on_curve(CURVE.g1, point) for point in self.points.values()):
+            raise ValueError("a point is not on the curve")
+        return self
+
+
+class Responder(Model):
+    """Who may answer one: the secret times the pseudonym's point of G2."""
+
+    pseudonym: Pseudonym
+    point: tuple[_Residue, _Residue, _Residue, _Residue]
+
+    @model_validator(mode="after")
+    def _in_the_group(self) -> Self:
+        if not twist.in_g2(CURVE, twist.from_columns(CURVE, self.point)):
+            raise ValueError("the point is not in G2")
+        return self
+
+
+def in_g1(kernels: Kernels, pseudonyms: Sequence[bytes]) -> list[Column]:
+    return hashing.to_points(kernels, "bn254", _TAG, pseudonyms)
+
+
+def in_g2(pseudonym: bytes) -> twist.Point:
+    for attempt in itertools.count():
+        drawn = hashlib.shake_256(_TAG + attempt.to_bytes(4) + pseudonym).digest(96)
+        parts = (int.from_bytes(drawn[at : at + 48]) % CURVE.p for at in (0, 48))
+        if point := twist.lift(CURVE, twist.Fq2(CURVE.p, *parts)):
+            return twist.multiply(twist.cofactor(CURVE), point)
+    raise AssertionError
+
+
+def for_members(kernels: Kernels, group: Group, pseudonyms: Sequence[str]) -> Members:
+    hashed = in_g1(kernels, [*map(str.encode, pseudonyms)])
+    issued = kernels.run(ISSUING, to_column([group.secret], LIMBS), *hashed)
+    points = {name: row_at(issued, row) for row, name in enumerate(pseudonyms)}
+    return Members.model_validate({"points": points})
+
+
+def for_responder(group: Group, pseudonym: str) -> Responder:
+    point = twist.columns(twist.multiply(group.secret, in_g2(pseudonym.encode())))
+    return Responder.model_validate({"pseudonym": pseudonym, "point": point})
+
+
+_Kind = TypeVar("_Kind", Group, Members, Responder)
+
+
+def read(kind: type[_Kind], path: Path) -> _Kind:
+    try:
+        return kind.model_validate_json(path.read_text("utf-8-sig", "replace"))
+    except ValidationError as error:
+        name = kind.__name__.lower()
+        raise EccbenchError(f"{path} is no file of the kind {name} ({explain(error)}).") from None
+
+
+def write(secrets: Group | Members | Responder, path: Path) -> None:
+    """For its owner alone to read, and never over another file."""
+    with open(path, "x", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as stream:
+        stream.write(f"{secrets.model_dump_json()}\n")

@@ -1,0 +1,73 @@
+"""Runs a benchmark's parties, each in a process of its own."""
+
+import multiprocessing
+import resource
+import socket
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from eccbench.apps.channel import LOOPBACK, Channel, PeerError
+from eccbench.apps.kernels import Kernels
+from eccbench.errors import KernelError
+from eccbench.records import BackendName
+
+Party = Callable[[Channel, Kernels], Any]
+
+
+class Done(NamedTuple):
+    result: Any
+    host_bytes: int
+
+
+def _with_memory(work: Callable[[], Any]) -> Done:
+    return Done(work(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10)
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[ProcessPoolExecutor]:
+    others = {*multiprocessing.active_children()}
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as pool:
+        try:
+            yield pool
+        except BaseException:
+            for process in {*multiprocessing.active_children()} - others:
+                process.kill()
+            raise
+
+
+def apart(timeout: float, *works: Callable[[], Any]) -> list[Done]:
+    """At once. If one fails, the error is that one's, and not that of a peer which it left."""
+    with _processes(len(works)) as pool:
+        futures = [pool.submit(_with_memory, work) for work in works]
+        ended, late = wait(futures, timeout)
+        errors = [error for future in ended if (error := future.exception())]
+        for error in sorted(errors, key=lambda own: isinstance(own, PeerError)):
+            raise KernelError("crashed") if isinstance(error, BrokenProcessPool) else error
+        if late:
+            raise KernelError(f"did not finish within timeout_seconds ({timeout:g})")
+        return [future.result() for future in futures]
+
+
+def _repeat(party: Party, connection: socket.socket, backend: BackendName, times: int) -> list[Any]:
+    with Channel(connection) as channel:
+        kernels, results = Kernels(backend), []
+        for _ in range(times):
+            # Both start together.
+            channel.agree({})
+            results.append(party(channel, kernels))
+        return results
+
+
+def opposed(backend: BackendName, timeout: float, times: int, *parties: Party) -> list[Done]:
+    """Two parties run so many times over loopback. Each one's result is a list of its results."""
+    with (
+        socket.create_server((LOOPBACK, 0)) as server,
+        socket.create_connection(server.getsockname()) as first,
+        server.accept()[0] as second,
+    ):
+        pairs = zip(parties, (first, second), strict=True)
+        return apart(timeout, *(partial(_repeat, *pair, backend, times) for pair in pairs))

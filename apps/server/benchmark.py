@@ -1,0 +1,55 @@
+"""Guess's Figures 3 and 4: the server and its load generator over loopback, by connections."""
+
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from eccbench.apps.server import library
+from eccbench.apps.server.load import Load, generate
+from eccbench.apps.server.serving import Options, serving
+from eccbench.records import BackendName
+from eccbench.settings import Settings
+from eccbench.workload_records import Point, Traffic
+
+# The paper's requests in a frame, to sign and to verify. Few connections also send full frames.
+_PER_FRAME, _MOST_PER_FRAME, _FEW = {True: 22, False: 1}, 1024, 256
+
+
+def _loads(
+    signs: bool, backend: BackendName, settings: Settings, sizes: Sequence[int]
+) -> list[Load]:
+    pairs = [(size, _PER_FRAME[signs]) for size in sizes]
+    pairs += [(size, _MOST_PER_FRAME) for size in sizes if size <= _FEW and backend == "cuda"]
+    return [Load(signs, *pair, rounds=settings.min_samples) for pair in pairs]
+
+
+def sweep(
+    signs: bool, backend: BackendName, settings: Settings, sizes: Sequence[int]
+) -> list[Point]:
+    """The load generator has a process of its own, and each side half of the cores."""
+    points = []
+    with tempfile.TemporaryDirectory() as folder:
+        library.require_success(library.opened().write_new_key(bytes(key := Path(folder, "key"))))
+        with (
+            serving(Options(keys=[key]), backend) as server,
+            ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        ):
+            for load in _loads(signs, backend, settings, sizes):
+                seconds, *seen = pool.submit(generate, str(server.port), load).result()
+                shown = dict(
+                    zip(
+                        Traffic.model_fields, (load.connections, load.per_frame, *seen), strict=True
+                    )
+                )
+                batch = load.connections * load.per_frame
+                points.append(
+                    Point(
+                        batch=batch,
+                        operations=1,
+                        samples=seconds,
+                        traffic=Traffic.model_validate(shown),
+                    )
+                )
+    return points

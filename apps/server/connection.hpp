@@ -1,0 +1,115 @@
+// A tenant's socket. It reads the next frame only once the last is answered, so a slow reader holds
+// up no one else, and holds one frame's memory.
+#pragma once
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+#include <asio/read.hpp>
+#include <asio/write.hpp>
+#include <atomic>
+
+#include "operations.hpp"
+
+using asio::ip::tcp;
+using Clock = std::chrono::steady_clock;
+// Its executor has one type, which compiles and runs faster than any executor.
+using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
+
+struct Limits {
+  std::string token;
+  Clock::duration patience;
+  // What the connections may hold together, beyond each one's own share.
+  std::atomic<std::ptrdiff_t> free_bytes, free_connections;
+};
+
+class Connection : public Tenant, public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Socket socket, Service& service, Limits& limits)
+      : socket_(std::move(socket)), service_(service), limits_(limits) {}
+  ~Connection() override { hold(0), limits_.free_connections++; }
+
+  void next() {
+    // Each is made anew, so that an idle connection holds nothing.
+    body_ = Buffer(), answers = Writer(), requests = std::vector<Bytes>();
+    hold(kept());
+    deadline_ = admitted_ ? Clock::time_point::max() : Clock::now() + limits_.patience;
+    read(asio::buffer(header_), &Connection::on_header);
+  }
+
+  void close_if_late() {
+    asio::error_code ignored;
+    if (Clock::now() > deadline_) socket_.close(ignored);
+  }
+
+  void post(std::function<void()> step) override { asio::post(executor_, std::move(step)); }
+
+  void reply(Status status) override {
+    deadline_ = Clock::now() + limits_.patience;
+    const bool last = status == TOO_LARGE || status == NO_TOKEN;
+    asio::async_write(socket_, asio::buffer(answers.finished(status)),
+                      [self = shared_from_this(), last](asio::error_code error, std::size_t) {
+                        if (!error && !last) self->next();
+                      });
+  }
+
+ private:
+  static constexpr std::ptrdiff_t OWN_SHARE = 16 << 10, DRAINED_AT_ONCE = 4 << 10;
+
+  void read(asio::mutable_buffer into, void (Connection::*then)()) {
+    asio::async_read(socket_, into,
+                     [self = shared_from_this(), then](asio::error_code error, std::size_t) {
+                       if (!error) (*self.*then)();
+                     });
+  }
+
+  std::ptrdiff_t kept() const { return 256 * ephemerals.size(); }
+
+  // Returns whether there is room.
+  bool hold(std::ptrdiff_t bytes) {
+    const std::ptrdiff_t more = std::max<std::ptrdiff_t>(bytes - OWN_SHARE, 0) - held_;
+    if (more && (limits_.free_bytes -= more) < 0 && more > 0)
+      return limits_.free_bytes += more, false;
+    return held_ += more, true;
+  }
+
+  void on_header() {
+    header = Header::of(header_);
+    if (header.too_large()) return reply(TOO_LARGE);
+    if (!admitted_ && (header.operation != TOKEN || header.size > DRAINED_AT_ONCE))
+      return reply(NO_TOKEN);
+    deadline_ = Clock::now() + limits_.patience;
+    // The body, its answers while they grow, and its rows.
+    if (!hold(kept() + 4 * header.size + 512 * header.count)) return drain();
+    body_.resize(header.size);
+    read(asio::buffer(body_), &Connection::on_body);
+  }
+
+  void drain() {
+    if (header.size == 0) return reply(BUSY);
+    body_.resize(std::min<std::size_t>(header.size, DRAINED_AT_ONCE));
+    header.size -= body_.size();
+    read(asio::buffer(body_), &Connection::drain);
+  }
+
+  void on_body() {
+    deadline_ = Clock::time_point::max();
+    if (!split(body_, header.count, requests)) return reply(admitted_ ? MALFORMED : NO_TOKEN);
+    if (header.operation != TOKEN) return serve(service_, shared_from_this());
+    const auto& token = limits_.token;
+    const Bytes32 given = sm3(requests[0]);
+    const Bytes32 right =
+        sm3(Bytes(reinterpret_cast<const std::uint8_t*>(token.data()), token.size()));
+    admitted_ = token.empty() || CRYPTO_memcmp(given.data(), right.data(), given.size()) == 0;
+    reply(admitted_ ? ANSWERED : NO_TOKEN);
+  }
+
+  Socket socket_;
+  const Socket::executor_type executor_ = socket_.get_executor();
+  Service& service_;
+  Limits& limits_;
+  std::array<std::uint8_t, REQUEST_HEADER> header_;
+  Buffer body_;
+  std::ptrdiff_t held_ = 0;
+  Clock::time_point deadline_;
+  bool admitted_ = limits_.token.empty();
+};

@@ -1,0 +1,105 @@
+// What library.py calls. It launches the kernels, on batches that it takes from here.
+#include <optional>
+
+#include "load.hpp"
+#include "network.hpp"
+
+// As in serving.py.
+struct Options {
+  const char *host, *token;
+  const char* const* keys;
+  const Curve* curves;
+  double patience;
+  std::int64_t memory;
+  int port, key_count, threads, connections, batch_rows, blocks_ahead;
+};
+
+// The members end in the reverse order: first all that holds a connection, and then its context.
+struct Server {
+  Limits limits;
+  std::optional<Network> network;
+  Service service;
+
+  explicit Server(const Options& given)
+      : limits{given.token,
+               std::chrono::duration_cast<Clock::duration>(
+                   std::chrono::duration<double>(given.patience)),
+               given.memory, given.connections} {
+    // A tenant's thread must not be the first to find that SM3 is missing.
+    sm3(Bytes{});
+    std::copy_n(given.curves, CURVE_COUNT, service.curves);
+    for (int i = 0; i < given.key_count; i++)
+      service.keys.emplace_back(given.keys[i], given.curves);
+    for (int on : {P256, SM2}) {
+      service.pools.emplace_back(service.queue, NONCES + on, given.curves[on].n, given.batch_rows,
+                                 given.blocks_ahead);
+    }
+    network.emplace(tcp::endpoint(asio::ip::make_address(given.host), given.port), given.threads,
+                    service, limits);
+    network->start();
+  }
+
+  ~Server() { network->stop(); }
+};
+
+namespace {
+
+// Null if all went well.
+template <class Body>
+const char* cause_of_failure(Body body) {
+  thread_local std::string cause;
+  try {
+    return body(), nullptr;
+  } catch (const std::exception& error) {
+    return (cause = error.what()).c_str();
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* start_server(const Options* options, Server** server, int* port) {
+  return cause_of_failure([&] { *port = (*server = new Server(*options))->network->port(); });
+}
+
+// Waits for rows, and copies their inputs into these columns. Null once the queue is closed.
+Queue::Batch* take_batch(Server* server, int most_rows, Number* const* columns, int* kernel,
+                         int* rows) {
+  Queue::Batch batch = server->service.queue.take(most_rows);
+  *rows = 0;
+  for (const auto& work : batch) {
+    *kernel = work->kernel;
+    for (int i = 0; i < INPUTS[*kernel]; i++)
+      std::copy_n(&work->input(i, 0), work->rows, columns[i] + *rows);
+    *rows += work->rows;
+  }
+  return batch.empty() ? nullptr : new Queue::Batch(std::move(batch));
+}
+
+void finish_batch(Queue::Batch* taken, const Number* const* columns) {
+  const std::unique_ptr<Queue::Batch> batch(taken);
+  for (std::size_t at = 0; const auto& work : *batch) {
+    for (int i = 0; i < OUTPUTS[work->kernel]; i++)
+      std::copy_n(columns[i] + at, work->rows, &work->output(i, 0));
+    at += work->rows;
+    std::exchange(work->done, {})(work);
+  }
+}
+
+void close_queue(Server* server) { server->service.queue.close(); }
+
+// Once no stream has a batch.
+void end_server(Server* server) { delete server; }
+
+const char* write_new_key(const char* path) {
+  const std::shared_ptr<BIO> file(BIO_new_file(path, "w"), BIO_free);
+  const bool written = file && PEM_write_bio_PrivateKey(file.get(), new_key().get(), nullptr,
+                                                        nullptr, 0, nullptr, nullptr);
+  return written ? nullptr : "A key for the benchmark cannot be written.";
+}
+
+const char* generate_load(const LoadPlan* plan, double* rounds, LoadReport* report) {
+  return cause_of_failure([&] { *report = Load(*plan).run(rounds); });
+}
+}

@@ -1,0 +1,76 @@
+"""Builds and opens the server's C++, and names the kernels that it asks for."""
+
+import ctypes
+import resource
+import socket
+from functools import cache
+
+from eccbench import catalog
+from eccbench.apps.channel import address
+from eccbench.apps.kernels import FOLDER, plan_named
+from eccbench.build.compile import build_library
+from eccbench.errors import EccbenchError, KernelError
+from eccbench.files import PACKAGE, ROOT
+from eccbench.plan import Plan, make_plan
+
+CURVES = ("p256", "sm2")
+
+
+def sources() -> dict[str, str]:
+    paths = [FOLDER / "server" / "library.cpp", *sorted(FOLDER.glob("server/*.hpp"))]
+    paths.append(ROOT / "baselines" / "cpu" / "montgomery.hpp")
+    return {path.name: path.read_text("utf-8") for path in paths}
+
+
+def _nonces(curve: str) -> Plan:
+    signing = catalog.find("ecdsa-sign", curve, "tuned")
+    own = {"header": "apps/server/nonces.cuh", "function": "ecc::apps::prepare_nonces"}
+    return make_plan(
+        curve,
+        signing.field,
+        signing.kernel.model_copy(update={**own, "include_paths": (str(PACKAGE),)}),
+        on_points=True,
+        on_scalars=True,
+        scalars=("rows",),
+        inputs=["k"],
+        outputs=["x", "y", "inverse"],
+    )
+
+
+def plans() -> list[Plan]:
+    """In the order of queue.hpp."""
+    names = [
+        *(f"ecdsa-verify.{curve}.tuned-vartime" for curve in CURVES),
+        *(f"ecdh.{curve}.tuned" for curve in CURVES),
+        *("sm2-verify.sm2.tuned-vartime", "variable-base.sm2.tuned", "point-add.sm2.gecc"),
+    ]
+    return [*map(_nonces, CURVES), *map(plan_named, names)]
+
+
+@cache
+def opened() -> ctypes.CDLL:
+    """It also lets this process have as many connections as the system does."""
+    try:
+        library = ctypes.CDLL(str(build_library(sources(), "-lcrypto")))
+    except KernelError as error:
+        if "No such file" not in str(error):
+            raise
+        raise EccbenchError(
+            "The server needs the headers of Asio and of OpenSSL 3: libasio-dev and libssl-dev."
+        ) from None
+    for function in (library.start_server, library.write_new_key, library.generate_load):
+        function.restype = ctypes.c_char_p
+    library.take_batch.restype = ctypes.c_void_p
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return library
+
+
+def require_success(cause: bytes | None) -> None:
+    if cause:
+        raise EccbenchError(cause.decode(errors="replace"))
+
+
+def numeric(place: str) -> tuple[str, int]:
+    host, port = address(place)
+    return str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]), port

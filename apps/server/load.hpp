@@ -1,0 +1,178 @@
+// The load generator: connections that each send a frame as soon as the last is answered.
+#pragma once
+#include <set>
+#include <thread>
+
+#include "connection.hpp"
+#include "load_requests.hpp"
+
+// As in load.py.
+struct LoadPlan {
+  const char *host, *token;
+  const std::uint8_t* public_key;
+  double seconds, patience;
+  int port, signs, key, connections, per_frame, threads, rounds;
+};
+
+struct LoadReport {
+  double median, percentile_99;
+  std::int64_t checked, wrong, busy;
+};
+
+class Load {
+ public:
+  explicit Load(const LoadPlan& plan) : plan_(plan), loops_(plan.threads) {
+    for (int i = 0; i < std::min(plan.connections + plan.per_frame, 4096) && !plan.signs; i++) {
+      signed_.emplace_back(i % 8 == 7);
+    }
+    const tcp::endpoint place(asio::ip::make_address(plan.host), plan.port);
+    for (int i = 0; i < plan.connections; i++) connect(place, i);
+  }
+
+  // Each round's seconds for one request. The first round is a warm-up, and is not given.
+  LoadReport run(double* rounds) {
+    for (Client& client : clients_) send(client);
+    std::vector<std::thread> threads;
+    for (Loop& loop : loops_) threads.emplace_back([&] { loop.context.run(); });
+    for (int round = -1; round < plan_.rounds && !broken_; round++) {
+      const auto [began, before] = std::pair(Clock::now(), answered_.load());
+      do {
+        std::this_thread::sleep_for(std::chrono::duration<double>(plan_.seconds));
+        if (answered_ == before && seconds_since(began) > plan_.patience) broken_ = true;
+      } while (answered_ == before && !broken_);
+      if (round >= 0) rounds[round] = seconds_since(began) / (answered_ - before);
+      timing_ = true;
+    }
+    for (Loop& loop : loops_) loop.context.stop();
+    for (std::thread& thread : threads) thread.join();
+    if (broken_)
+      throw std::runtime_error(
+          "The server closed a connection, refused a frame, or did not answer.");
+    return report();
+  }
+
+ private:
+  static constexpr std::size_t SAMPLE = 512, DIGEST_ITEM = 34;
+
+  struct Loop {
+    asio::io_context context{1};
+    std::vector<float> latencies;
+    std::int64_t checked = 0, wrong = 0, busy = 0;
+    // Digests with their signatures.
+    std::vector<std::pair<Buffer, Buffer>> sample;
+    std::vector<Bytes> items;
+  };
+
+  struct Client {
+    Loop& loop;
+    std::size_t number;
+    Socket socket{loop.context};
+    Buffer frame = {}, answer = {};
+    std::uint64_t sent = 0;
+    Clock::time_point since = {};
+  };
+
+  static double seconds_since(Clock::time_point then) {
+    return std::chrono::duration<double>(Clock::now() - then).count();
+  }
+
+  const Signed& signed_for(const Client& client, std::size_t i) const {
+    return signed_[(client.number + i) % signed_.size()];
+  }
+
+  void connect(const tcp::endpoint& place, std::size_t number) {
+    Loop& loop = loops_[number % loops_.size()];
+    Client& client = clients_.emplace_back(loop, number);
+    client.socket.connect(place);
+    client.socket.set_option(tcp::no_delay(true));
+    // Its port is then free at once for the next run.
+    client.socket.set_option(Socket::linger(true, 0));
+    Writer hello(REQUEST_HEADER), frame(REQUEST_HEADER);
+    if (const std::string_view token = plan_.token; !token.empty()) {
+      hello.add(token), client.answer.resize(ANSWER_HEADER);
+      asio::write(client.socket, asio::buffer(hello.finished(TOKEN)));
+      asio::read(client.socket, asio::buffer(client.answer));
+    }
+    for (int i = 0; i < plan_.per_frame; i++) {
+      plan_.signs ? frame.add(random_digest()) : frame.add(signed_for(client, i).request);
+    }
+    client.frame =
+        plan_.signs ? frame.finished(ECDSA_SIGN, plan_.key) : frame.finished(ECDSA_VERIFY, P256);
+    client.answer.resize(ANSWER_HEADER + plan_.per_frame * (plan_.signs ? 66 : 3));
+  }
+
+  void send(Client& client) {
+    client.sent++, client.since = Clock::now();
+    for (int i = 0; i < plan_.per_frame && plan_.signs; i++) {
+      std::memcpy(&client.frame[REQUEST_HEADER + DIGEST_ITEM * i + 2], &client.sent,
+                  sizeof client.sent);
+    }
+    // A frame that is not answered in full is as long as its header says.
+    const auto lacking = [&](asio::error_code error, std::size_t size) -> std::size_t {
+      const std::size_t body =
+          size < ANSWER_HEADER ? client.answer.size() : Header::of(client.answer).size;
+      return error || size >= ANSWER_HEADER + body ? 0 : client.answer.size();
+    };
+    asio::async_write(client.socket, asio::buffer(client.frame), [&, this, lacking](auto, auto) {
+      asio::async_read(client.socket, asio::buffer(client.answer), lacking,
+                       [&, this](asio::error_code error, std::size_t size) {
+                         error || !received(client, size) ? void(broken_ = true) : send(client);
+                       });
+    });
+  }
+
+  bool received(Client& client, std::size_t size) {
+    Loop& loop = client.loop;
+    const std::uint32_t status = Header::of(client.answer).operation;
+    if (status == BUSY) return ++loop.busy;
+    const Bytes body = Bytes(client.answer).subspan(ANSWER_HEADER);
+    if (size < client.answer.size() || !split(body, plan_.per_frame, loop.items)) return false;
+    answered_ += plan_.per_frame;
+    if (timing_) loop.latencies.push_back(seconds_since(client.since));
+    for (int i = 0; i < plan_.per_frame; i++) {
+      const Bytes own = loop.items[i];
+      if (own.size() != (plan_.signs ? 64 : 1)) return false;
+      if (!plan_.signs) loop.checked++, loop.wrong += own[0] != signed_for(client, i).valid;
+    }
+    if (plan_.signs) keep_one(client);
+    return true;
+  }
+
+  // The sample ends up with the latest frames.
+  void keep_one(Client& client) {
+    Loop& loop = client.loop;
+    const std::size_t i = (client.sent + client.number) % plan_.per_frame;
+    const auto digest = client.frame.begin() + REQUEST_HEADER + DIGEST_ITEM * i + 2;
+    if (loop.sample.size() <= SAMPLE / loops_.size()) loop.sample.emplace_back();
+    auto& own = loop.sample[loop.checked++ % (SAMPLE / loops_.size() + 1)];
+    own.first.assign(digest, digest + 32),
+        own.second.assign(loop.items[i].begin(), loop.items[i].end());
+  }
+
+  LoadReport report() {
+    LoadReport all{};
+    std::vector<float> latencies;
+    std::set<Buffer> every_r;
+    const OpensslKey key = plan_.signs ? public_key_of({plan_.public_key, 64}) : nullptr;
+    for (Loop& loop : loops_) {
+      latencies.insert(latencies.end(), loop.latencies.begin(), loop.latencies.end());
+      for (const auto& [digest, signature] : loop.sample) {
+        const bool fresh = every_r.emplace(signature.begin(), signature.begin() + 32).second;
+        loop.wrong += !(fresh && openssl_verifies(key, digest, signature));
+      }
+      all.checked += plan_.signs ? loop.sample.size() : loop.checked;
+      all.wrong += loop.wrong, all.busy += loop.busy;
+    }
+    std::ranges::sort(latencies);
+    all.median = latencies.at(latencies.size() / 2);
+    all.percentile_99 = latencies.at(latencies.size() * 99 / 100);
+    return all;
+  }
+
+  const LoadPlan plan_;
+  std::vector<Signed> signed_;
+  std::deque<Loop> loops_;
+  std::deque<Client> clients_;
+  std::atomic<std::int64_t> answered_ = 0;
+  std::atomic<bool> timing_ = false, broken_ = false;
+};

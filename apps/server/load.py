@@ -1,0 +1,71 @@
+"""The load generator of load.hpp."""
+
+import ctypes
+import os
+from ctypes import byref, c_char_p, c_double, c_int, c_int64
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eccbench.apps.server import library
+from eccbench.apps.server.client import Client
+from eccbench.errors import KernelError, UsageError
+
+
+@dataclass(frozen=True)
+class Load:
+    """ECDSA on p256."""
+
+    signs: bool
+    connections: int
+    per_frame: int
+    key: int = 0
+    token: str = ""
+    rounds: int = 6
+    seconds: float = 0.25
+    patience_seconds: float = 60
+    threads: int = max(1, len(os.sched_getaffinity(0)) // 2)
+
+
+class Served(NamedTuple):
+    # For one request, in each round.
+    seconds: list[float]
+    # Of a frame.
+    median_latency: float
+    latency_99: float
+    checked: int
+    # Frames that the server had no room for. They are in no rate.
+    busy: int
+
+
+class _Plan(ctypes.Structure):
+    _fields_ = (
+        *[(name, c_char_p) for name in ("host", "token", "public_key")],
+        *[("seconds", c_double), ("patience", c_double)],
+        *[(name, c_int) for name in ("port", "signs", "key", "connections", "per_frame")],
+        *[("threads", c_int), ("rounds", c_int)],
+    )
+
+
+class _Report(ctypes.Structure):
+    _fields_ = (
+        *[("median", c_double), ("percentile_99", c_double)],
+        *[(name, c_int64) for name in ("checked", "wrong", "busy")],
+    )
+
+
+def generate(place: str, load: Load) -> Served:
+    """Raises if OpenSSL disagrees with any answer that it checks."""
+    host, port = library.numeric(place)
+    with Client(place, load.token, load.patience_seconds) as client:
+        curve, point = client.public_key(load.key) if load.signs else ("p256", b"")
+    if curve != "p256":
+        raise UsageError(f"Key {load.key} is on {curve}. Choose one on p256 with --key.")
+    plan = _Plan(
+        *(host.encode(), load.token.encode(), point, load.seconds, load.patience_seconds, port),
+        *(load.signs, load.key, load.connections, load.per_frame, load.threads, load.rounds),
+    )
+    rounds, report = (c_double * load.rounds)(), _Report()
+    library.require_success(library.opened().generate_load(byref(plan), rounds, byref(report)))
+    if report.wrong:
+        raise KernelError(f"OpenSSL disagrees with {report.wrong} of {report.checked} answers.")
+    return Served([*rounds], report.median, report.percentile_99, report.checked, report.busy)

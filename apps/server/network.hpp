@@ -1,0 +1,75 @@
+// The network threads, each with its own connections.
+#pragma once
+#include <asio/steady_timer.hpp>
+#include <list>
+#include <thread>
+
+#include "connection.hpp"
+
+class Network {
+ public:
+  Network(const tcp::endpoint& place, std::size_t threads, Service& service, Limits& limits)
+      : loops_(threads), acceptor_(loops_[0].context, place), service_(service), limits_(limits) {}
+  ~Network() { stop(); }
+
+  int port() const { return acceptor_.local_endpoint().port(); }
+
+  void start() {
+    accept(0);
+    for (Loop& loop : loops_) {
+      sweep(loop);
+      loop.thread = std::thread([&loop] { loop.context.run(); });
+    }
+  }
+
+  void stop() {
+    for (Loop& loop : loops_) {
+      loop.context.stop();
+      if (loop.thread.joinable()) loop.thread.join();
+    }
+    acceptor_.close();
+  }
+
+ private:
+  struct Loop {
+    asio::io_context context{1};
+    asio::steady_timer timer{context};
+    std::list<std::weak_ptr<Connection>> connections;
+    std::thread thread;
+  };
+
+  // One timer serves all of a thread's deadlines, since setting one for each frame is slow.
+  void sweep(Loop& loop) {
+    loop.connections.remove_if([](const auto& weak) {
+      const auto own = weak.lock();
+      return own ? own->close_if_late(), false : true;
+    });
+    loop.timer.expires_after(std::chrono::milliseconds(250));
+    loop.timer.async_wait([&, this](asio::error_code) { sweep(loop); });
+  }
+
+  void accept(std::size_t turn) {
+    Loop& loop = loops_[turn % loops_.size()];
+    acceptor_.async_accept(
+        loop.context.get_executor(), [&, this, turn](asio::error_code error, Socket socket) {
+          if (error) {
+            // There may be no file descriptor left, for a while.
+            pause_.expires_after(std::chrono::milliseconds(20));
+            return pause_.async_wait([this, turn](asio::error_code) { accept(turn); });
+          }
+          if (limits_.free_connections > 0) {
+            limits_.free_connections--;
+            socket.set_option(tcp::no_delay(true), error);
+            const auto own = std::make_shared<Connection>(std::move(socket), service_, limits_);
+            own->post([&loop, own] { loop.connections.push_back(own), own->next(); });
+          }
+          accept(turn + 1);
+        });
+  }
+
+  std::deque<Loop> loops_;
+  asio::basic_socket_acceptor<tcp, asio::io_context::executor_type> acceptor_;
+  asio::steady_timer pause_{loops_[0].context};
+  Service& service_;
+  Limits& limits_;
+};

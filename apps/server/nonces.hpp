@@ -1,0 +1,91 @@
+// Nonces that are prepared ahead with their points and inverses (Guess, section III-H). They come
+// from OpenSSL's generator, are never stored, and are each given out once.
+#pragma once
+#include <openssl/rand.h>
+
+#include <stdexcept>
+
+#include "queue.hpp"
+
+struct Nonce {
+  Number k, inverse;
+  Point point;
+};
+
+// A frame's share of a block.
+struct Nonces {
+  std::shared_ptr<Work> block;
+  std::size_t first;
+
+  Nonce spend(std::size_t i) const {
+    Number &k = block->input(0, first + i), &inverse = block->output(2, first + i);
+    const Nonce own{k, inverse, block->point(first + i)};
+    return k = inverse = {}, own;
+  }
+};
+
+class NoncePool {
+ public:
+  using Taker = std::function<void(Nonces)>;
+
+  // It keeps `ahead` blocks ready or ordered, beside those that takers wait for.
+  NoncePool(Queue& queue, int kernel, const Modulus& n, std::size_t rows, std::size_t ahead)
+      : queue_(queue), kernel_(kernel), n_(n), rows_(rows), ahead_(ahead) {
+    settle(std::unique_lock(mutex_));
+  }
+
+  // The taker may be called on any thread.
+  void take(std::size_t count, Taker taker) {
+    std::unique_lock held(mutex_);
+    waiting_.emplace_back(count, std::move(taker));
+    settle(std::move(held));
+  }
+
+ private:
+  void settle(std::unique_lock<std::mutex> held) {
+    std::vector<std::pair<Nonces, Taker>> served;
+    while (!waiting_.empty() && !ready_.empty()) {
+      auto& [count, taker] = waiting_.front();
+      if (used_ + count > rows_) {
+        ready_.pop_front(), used_ = 0;
+      } else {
+        served.emplace_back(Nonces{ready_.front(), used_}, std::move(taker));
+        used_ += count, waiting_.pop_front();
+      }
+    }
+    std::size_t lacking = 0;
+    for (; ready_.size() + ordered_ < ahead_ + !waiting_.empty(); ordered_++) lacking++;
+    held.unlock();
+    for (auto& [nonces, taker] : served) taker(nonces);
+    while (lacking--) order();
+  }
+
+  void order() {
+    const std::shared_ptr<Work> work(new Work{kernel_, rows_});
+    draw(&work->input(0, 0), rows_);
+    for (std::size_t row = 0; row < rows_; row++) {
+      while (!n_.admits(work->input(0, row))) draw(&work->input(0, row), 1);
+    }
+    work->done = [this](std::shared_ptr<Work> block) {
+      std::unique_lock held(mutex_);
+      ready_.push_back(std::move(block)), ordered_--;
+      settle(std::move(held));
+    };
+    queue_.add(work);
+  }
+
+  static void draw(Number* values, std::size_t count) {
+    if (RAND_priv_bytes(reinterpret_cast<unsigned char*>(values), count * sizeof *values) != 1) {
+      throw std::runtime_error("OpenSSL's generator failed.");
+    }
+  }
+
+  Queue& queue_;
+  const int kernel_;
+  const Modulus n_;
+  const std::size_t rows_, ahead_;
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<Work>> ready_;
+  std::deque<std::pair<std::size_t, Taker>> waiting_;
+  std::size_t used_ = 0, ordered_ = 0;
+};

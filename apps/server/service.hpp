@@ -1,0 +1,77 @@
+// What the operations share: a tenant's frame, and its trips to the GPU and to the nonces.
+#pragma once
+#include <map>
+
+#include "keys.hpp"
+#include "nonces.hpp"
+
+// A connection. It has one frame at a time, and only its own thread touches it.
+struct Tenant {
+  Header header;
+  std::vector<Bytes> requests;
+  Writer answers;
+  // Of key exchanges that have begun, by the x of their point.
+  std::map<Number, Nonce> ephemerals;
+
+  virtual ~Tenant() = default;
+  // From any thread: runs it on the tenant's.
+  virtual void post(std::function<void()> step) = 0;
+  virtual void reply(Status status) = 0;
+};
+
+struct Service {
+  Curve curves[CURVE_COUNT];
+  std::vector<Key> keys;
+  Queue queue;
+  std::deque<NoncePool> pools;
+};
+
+// One frame on its way. It is copied into each step, and keeps its tenant alive.
+struct Call {
+  Service& service;
+  std::shared_ptr<Tenant> tenant;
+  CurveNumber on;
+  const Key* key;
+
+  const Curve& curve() const { return service.curves[on]; }
+  std::size_t count() const { return tenant->requests.size(); }
+  Reader request(std::size_t i) const { return Reader(tenant->requests[i]); }
+
+  // each(i) adds the answer to request i, or returns false to refuse that request.
+  template <class Each>
+  void answer(Each each) const {
+    for (std::size_t i = 0; i < count(); i++) {
+      if (!each(i)) tenant->answers.add();
+    }
+    tenant->reply(ANSWERED);
+  }
+
+  template <class... Parts>
+  bool add(const Parts&... parts) const {
+    return tenant->answers.add(parts...), true;
+  }
+
+  // fill(work, i) sets row i, and returns whether its request is sound. `then` gets those too.
+  void on_gpu(int kernel, const std::function<bool(Work&, std::size_t)>& fill,
+              std::function<void(Work&, const std::vector<bool>&)> then) const {
+    const std::shared_ptr<Work> work(new Work{kernel, count()});
+    std::vector<bool> sound(count());
+    for (std::size_t i = 0; i < count(); i++) sound[i] = fill(*work, i);
+    work->done = [tenant = tenant, then, sound](std::shared_ptr<Work> own) {
+      tenant->post([=] { then(*own, sound); });
+    };
+    service.queue.add(work);
+  }
+
+  void with_nonces(std::function<void(Nonces)> then) const {
+    service.pools[on].take(
+        count(), [tenant = tenant, then](Nonces own) { tenant->post([=] { then(own); }); });
+  }
+
+  // A row of MULTIPLY, whose kernel takes only points of the curve. Returns whether this is one.
+  bool multiply(Work& work, std::size_t i, const Number& k, const Point& point) const {
+    const bool sound = curve().has(point);
+    const Point& own = sound ? point : curve().generator;
+    return work.set(i, {k, own.x, own.y}), sound;
+  }
+};

@@ -1,0 +1,143 @@
+"""Runs the server: its C++ has the sockets and the keys, and a thread here has each GPU stream."""
+
+import ctypes
+import ipaddress
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import Barrier
+from typing import NamedTuple
+
+from eccbench import backends
+from eccbench.apps.kernels import LIMBS
+from eccbench.apps.server import library
+from eccbench.build.compile import build_all
+from eccbench.curves import CURVES
+from eccbench.errors import UsageError
+from eccbench.limbs import to_column
+from eccbench.plan import Shape
+from eccbench.program import Batch, Program
+from eccbench.records import BackendName
+
+_MOST_REQUESTS, _MOST_COLUMNS = 1024, 5
+LEAST_TOKEN, MOST_TOKEN = 16, 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    keys: Sequence[Path] = ()
+    listen: str = "0"
+    token: str = ""
+    threads: int = max(1, len(os.sched_getaffinity(0)) // 2)
+    connections: int = 32_768
+    memory_bytes: int = 1 << 30
+    patience_seconds: float = 30
+
+
+class _Options(ctypes.Structure):
+    """As in library.cpp."""
+
+    _fields_ = (
+        ("host", c_char_p),
+        ("token", c_char_p),
+        ("keys", POINTER(c_char_p)),
+        ("curves", c_char_p),
+        ("patience", c_double),
+        ("memory", c_int64),
+        *[(name, c_int) for name in ("port", "key_count", "threads", "connections")],
+        *[("batch_rows", c_int), ("blocks_ahead", c_int)],
+    )
+
+
+class _Card(NamedTuple):
+    streams: int
+    shape: Shape
+    batch_rows: int
+    blocks_ahead: int
+
+
+class Running(NamedTuple):
+    host: str
+    port: int
+    # One ends early only with an error.
+    streams: list[Future[None]]
+
+
+def _curves() -> bytes:
+    """The Curve of curves.hpp, for each."""
+    values, r = list[int](), 1 << 32 * LIMBS
+    for curve in map(CURVES.__getitem__, library.CURVES):
+        for m in (curve.p, curve.n):
+            values += [m, r % m, r * r % m, -pow(m, -1, r) % r]
+        values += [curve.b, *curve.generator]
+    return to_column(values, LIMBS).tobytes()
+
+
+def _stream(server: c_void_p, name: BackendName, card: _Card, ready: Barrier) -> None:
+    own, plans = library.opened(), library.plans()
+
+    @cache
+    def prepared(kernel: int) -> tuple[Program, Batch]:
+        program = Program(backend, plans[kernel], card.shape)
+        program.set_up(batch := Batch.allocate(backend, plans[kernel], card.batch_rows))
+        return program, batch
+
+    try:
+        backend = backends.open_backend(name)
+        columns = [backend.staging(card.batch_rows, LIMBS) for _ in range(_MOST_COLUMNS)]
+        # On the host a table takes seconds, so there each waits until it is needed.
+        for number in range(len(plans) if name == "cuda" else 0):
+            prepared(number)
+        backend.wait()
+    finally:
+        ready.wait()
+    pointers = (c_void_p * _MOST_COLUMNS)(*(column.ctypes.data for column in columns))
+    kernel, rows = c_int(), c_int()
+    while taken := own.take_batch(server, card.batch_rows, pointers, byref(kernel), byref(rows)):
+        program, whole = prepared(kernel.value)
+        batch = whole.part(slice(0, rows.value))
+        batch.upload(columns[: len(batch.of("input"))])
+        program.enqueue(batch)
+        batch.download(columns[: len(batch.of("output"))])
+        backend.wait()
+        own.finish_batch(c_void_p(taken), pointers)
+
+
+def _card(name: BackendName) -> _Card:
+    if name == "host":
+        return _Card(1, Shape(32, 1), _MOST_REQUESTS, 0)
+    device, shape = backends.describe(name), Shape(512, 1)
+    build_all([(plan, shape) for plan in library.plans()], device.target)
+    return _Card(3, shape, max(_MOST_REQUESTS, device.multiprocessors * shape.threads), 6)
+
+
+@contextmanager
+def serving(options: Options, backend: BackendName) -> Iterator[Running]:
+    host, port = library.numeric(options.listen)
+    if not (options.token or ipaddress.ip_address(host).is_loopback):
+        raise UsageError(f"Other machines can reach {host}, so it needs --token-file.")
+    own, card, server, bound = library.opened(), _card(backend), c_void_p(), c_int()
+    given = _Options(
+        *(host.encode(), options.token.encode()),
+        (c_char_p * len(options.keys))(*map(os.fsencode, options.keys)),
+        *(_curves(), options.patience_seconds, options.memory_bytes, port, len(options.keys)),
+        *(options.threads, options.connections, card.batch_rows, card.blocks_ahead),
+    )
+    library.require_success(own.start_server(byref(given), byref(server), byref(bound)))
+    pool, ready = ThreadPoolExecutor(card.streams), Barrier(card.streams + 1)
+    try:
+        streams = [pool.submit(_stream, server, backend, card, ready) for _ in range(card.streams)]
+        ready.wait()
+        yield Running(host, bound.value, streams)
+    finally:
+        ready.abort()
+        own.close_queue(server)
+        pool.shutdown()
+        own.end_server(server)
+    for stream in streams:
+        stream.result()

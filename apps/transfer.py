@@ -1,0 +1,66 @@
+"""Oblivious transfer of wire labels on p256, a whole batch at once.
+
+Chou and Orlandi, "The simplest protocol for oblivious transfer": the sender has A = a G, and the
+receiver sends b G, or b G + A. It can then compute b A, which is a B for the first label and
+a (B - A) for the second.
+"""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eccbench import reference
+from eccbench.apps.channel import Channel, PeerError
+from eccbench.apps.kernels import LIMBS, Kernels, random_scalars, refused
+from eccbench.curves import CURVES
+from eccbench.limbs import Column, row_at, to_column
+
+LABEL_LIMBS = 4
+BENCHMARKS = _BASE, _ADD, _AGREE = (
+    "fixed-base.p256.tuned",
+    "point-add.p256.tuned",
+    "ecdh.p256.tuned",
+)
+
+
+def _pads(kernels: Kernels, keys: Column, point: list[Column], transcript: Column) -> Column:
+    (shared,) = kernels.run(_AGREE, keys, *point)
+    if refused(shared).any():
+        raise PeerError("The other side sent a point that is not on the curve.")
+    rows = enumerate(np.hstack([transcript, shared]))
+    pads = (hashlib.sha256(i.to_bytes(8) + row.tobytes()).digest() for i, row in rows)
+    return np.frombuffer(b"".join(pads), np.uint32).reshape(-1, 8)[:, :LABEL_LIMBS]
+
+
+def _transcript(senders: Column, receivers: Column) -> Column:
+    return np.hstack(np.broadcast_arrays(senders, receivers))
+
+
+def offer(channel: Channel, kernels: Kernels, zeros: Column, ones: Column) -> None:
+    """The other side gets one label of each row, and this side does not learn which."""
+    key = random_scalars("p256", 1)
+    own = kernels.run(_BASE, key)
+    channel.send(np.hstack(own))
+    theirs = channel.rows(2 * LIMBS, len(zeros))
+    points, transcript = np.hsplit(theirs, 2), _transcript(np.hstack(own), theirs)
+    # This also checks the points, before anything is added to them.
+    first = zeros ^ _pads(kernels, key, points, transcript)
+    x, y = row_at(own, 0)
+    opposite = (to_column([v], LIMBS) for v in reference.negate(CURVES["p256"], (x, y)))
+    second = ones ^ _pads(kernels, key, kernels.run(_ADD, *points, *opposite), transcript)
+    channel.send(np.hstack([first, second]))
+
+
+def choose(channel: Channel, kernels: Kernels, bits: NDArray[np.bool_]) -> Column:
+    theirs, keys = channel.rows(2 * LIMBS, 1), random_scalars("p256", len(bits))
+    point = np.hsplit(theirs, 2)
+    x, y = row_at(point, 0)
+    if max(x, y) >= CURVES["p256"].p or not reference.on_curve(CURVES["p256"], (x, y)):
+        raise PeerError("The other side sent a point that is not on the curve.")
+    plain = kernels.run(_BASE, keys)
+    own = np.where(bits[:, None], np.hstack(kernels.run(_ADD, *plain, *point)), np.hstack(plain))
+    channel.send(own)
+    pads = _pads(kernels, keys, point, _transcript(theirs, own))
+    first, second = np.hsplit(channel.rows(2 * LABEL_LIMBS, len(bits)), 2)
+    return np.where(bits[:, None], second, first) ^ pads

@@ -1,0 +1,60 @@
+"""Measures an application at each of its sizes, and stores its record."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from eccbench import backends, records, workload_records
+from eccbench.apps import benchmarks
+from eccbench.apps.channel import PeerError
+from eccbench.apps.fingerprints import fingerprint
+from eccbench.apps.parties import apart
+from eccbench.apps.server import benchmark as server
+from eccbench.errors import KernelError
+from eccbench.files import write_text
+from eccbench.measure.cpu import processor
+from eccbench.measure.provenance import provenance
+from eccbench.records import BackendName, Device
+from eccbench.settings import Settings
+from eccbench.workload_records import Point, WorkloadRecord
+from eccbench.workloads import Workload
+
+
+def _points(workload: Workload, backend: BackendName, settings: Settings) -> list[Point]:
+    usual = workload.sizes if backend == "cuda" else [workload.host_size]
+    sizes, name = sorted(settings.batches or usual), workload.operation
+    if name.startswith("server"):
+        sweep = partial(server.sweep, name == "server-sign", backend, settings, sizes)
+        return [*apart(settings.timeout_seconds, sweep)[0].result]
+    measures: dict[str, Callable[[BackendName, Settings, int], Point]] = {
+        "psi": benchmarks.intersection,
+        "handshake": benchmarks.handshakes,
+        "ledger": partial(benchmarks.committing, workload.variant),
+    }
+    measure = measures.get(name, partial(benchmarks.garbling, name))
+    return [measure(backend, settings, size) for size in sizes]
+
+
+def record(workload: Workload, device: Device, settings: Settings) -> tuple[Path, WorkloadRecord]:
+    """A wrong result at any size leaves no rate at all."""
+    path = workload_records.path_of(Path(settings.results), device, workload.name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    points, error = [], None
+    try:
+        with backends.exclusive(device.backend):
+            points = _points(workload, device.backend, settings)
+    except (KernelError, PeerError) as cause:
+        error = str(cause)
+    own = WorkloadRecord(
+        format=records.FORMAT,
+        operation=workload.operation,
+        curve=workload.curve,
+        variant=workload.variant,
+        fingerprint=fingerprint(workload),
+        provenance=provenance(device, settings.model_dump(include={"seed", "min_samples"})),
+        processor=processor(),
+        points=points,
+        error=error,
+    )
+    write_text(path, records.as_text(own))
+    return path, own

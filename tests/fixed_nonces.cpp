@@ -1,0 +1,10 @@
+// Loaded before OpenSSL, it makes the server's nonces those of NONCES, in hexadecimal and in turn.
+#include <cstdlib>
+#include <string>
+
+extern "C" int RAND_priv_bytes(unsigned char* bytes, int count) {
+  const std::string text = std::getenv("NONCES");
+  for (int i = 0; i < count; i++)
+    bytes[i] = std::stoi(text.substr(2 * i % text.size(), 2), nullptr, 16);
+  return 1;
+}

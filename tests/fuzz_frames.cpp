@@ -1,0 +1,41 @@
+// Mutates sound frames, under the sanitizers. Prints how many the parser took and refused.
+#include <cassert>
+#include <cstdio>
+#include <random>
+
+#include "apps/server/frames.hpp"
+
+int main() {
+  std::mt19937 lot(1);
+  int counts[2] = {};
+  for (int round = 0; round < 30000; round++) {
+    Writer writer(REQUEST_HEADER);
+    for (int i = lot() % 5; i >= 0; i--) writer.add(Buffer(lot() % 12, lot() % 3));
+    Buffer frame = writer.finished(lot() % 16, lot() % 4);
+    const int changes = lot() % 4;
+    for (int i = 0; i < changes; i++) {
+      if (lot() % 4 == 0) frame.resize(lot() % (frame.size() + 4) + 1);
+      frame[lot() % frame.size()] = lot() % 2 ? lot() : lot() % 8;
+    }
+    // A copy has no spare room, so a byte too many is seen.
+    const Header header = Header::of(Buffer(frame));
+    const Buffer body(frame.begin() + std::min(frame.size(), REQUEST_HEADER), frame.end());
+    std::vector<Bytes> items;
+    const bool sound =
+        !header.too_large() && header.size == body.size() && split(body, header.count, items);
+    assert(sound || changes > 0);
+    counts[sound]++;
+    Writer again(REQUEST_HEADER);
+    for (const Bytes item : items) {
+      Reader in(item);
+      in.integer(lot() % 5), in.take(lot() % 8);
+      for (const Bytes part : {in.counted(), in.rest()}) {
+        assert(part.empty() || (part.data() >= item.data() && part.end() <= item.end()));
+      }
+      again.add(item);
+    }
+    assert(!sound || frame.size() < REQUEST_HEADER ||
+           again.finished(header.operation, header.key) == frame);
+  }
+  std::printf("%d %d\n", counts[1], counts[0]);
+}
