@@ -125,11 +125,10 @@ def test_an_exchange_agrees_and_its_ephemeral_key_serves_once_on_one_connection(
 
 def test_the_cases_of_sm3(client, test_data):
     text = "".join(path.read_text() for path in sorted((test_data / "vectors" / "sm3").iterdir()))
-    cases = re.findall(r'^In(?:put)? *= *"?(\w*)"? *\nOut(?:put)? *= (\w+)', text, re.MULTILINE)
+    cases = re.findall(r'^In(?:put)? = (?:"(.*)"|(\w*))\nOut(?:put)? = (\w+)', text, re.MULTILINE)
     assert len(cases) == len(re.findall("^In", text, re.MULTILINE)) > 100
-    assert client.sm3(bytes.fromhex(given) for given, _ in cases) == [
-        bytes.fromhex(d) for _, d in cases
-    ]
+    messages = (quoted.encode() + bytes.fromhex(digits) for quoted, digits, _ in cases)
+    assert client.sm3(messages) == [bytes.fromhex(digest) for *_, digest in cases]
 
 
 def test_the_standards_cases_of_sm2(cli, test_data, backend_name):
