@@ -139,7 +139,7 @@ def ledger(data: Data) -> Figure:
         range(len(rows)), [f"{r['variant']}, {style.run_label(r['run'], ours)}" for r in rows]
     )
     axes.set_xlabel("Microseconds for a transaction")
-    axes.margins(x=0.15)
+    axes.set_xlim(0, 1.15 * axes.dataLim.x1)
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=len(_STAGES))
     style.footnote(figure, f"At the largest block, with the speed-up over OpenSSL. {_STAND_IN}")

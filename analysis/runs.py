@@ -99,6 +99,8 @@ def pieces(sources: Sequence[Source]) -> Iterator[Stored]:
     for source in sources:
         seen: dict[object, Path] = {}
         for path in records.find(source.folder):
+            if path.name.endswith(workload_records.SUFFIX):
+                continue
             record = records.read(path)
             # Subfolders may hold different runs of one card. One folder may not.
             if seen.setdefault(key := (path.parent, record.operation, record.curve), path) != path:

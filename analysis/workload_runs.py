@@ -9,10 +9,8 @@ from eccbench.analysis.runs import MEASUREMENT_COLUMNS, FlatRow, Source, run_nam
 from eccbench.workload_records import Traffic, WorkloadRecord
 from eccbench.workloads import WORKLOADS
 
-COLUMNS = (
-    *MEASUREMENT_COLUMNS,
-    *("name", "seconds", "stages", "host_bytes", "processor", *Traffic.model_fields),
-)
+FLAT_COLUMNS = (*MEASUREMENT_COLUMNS, "seconds", "host_bytes", "processor", *Traffic.model_fields)
+COLUMNS = (*FLAT_COLUMNS, "name", "stages")
 
 
 def _outdated(record: WorkloadRecord) -> bool | None:

@@ -27,8 +27,13 @@ from eccbench.workload_records import Point
 LEDGER_BLOCKS = 4
 
 
+def patience(settings: Settings) -> float:
+    """For all the runs of one size."""
+    return settings.timeout_seconds * (1 + settings.min_samples)
+
+
 def _both(backend: BackendName, settings: Settings, *parties: Party) -> list[Done]:
-    return opposed(backend, settings.timeout_seconds, 1 + settings.min_samples, *parties)
+    return opposed(backend, patience(settings), 1 + settings.min_samples, *parties)
 
 
 def _most_memory(done: Sequence[Done]) -> int:
@@ -131,6 +136,6 @@ def _commit(variant: str, backend: BackendName, settings: Settings, size: int) -
 
 
 def committing(variant: str, backend: BackendName, settings: Settings, size: int) -> Point:
-    (done,) = apart(settings.timeout_seconds, partial(_commit, variant, backend, settings, size))
+    (done,) = apart(patience(settings), partial(_commit, variant, backend, settings, size))
     point: Point = done.result
     return point.model_copy(update={"host_bytes": done.host_bytes})

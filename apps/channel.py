@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
@@ -15,6 +16,7 @@ from eccbench.limbs import Column
 
 LOOPBACK = "127.0.0.1"
 _LENGTH_BYTES = 8
+_PATIENCE_SECONDS = 15
 _GREETING_BYTES = 1 << 12
 
 
@@ -46,12 +48,17 @@ class Channel:
 
     @classmethod
     def connected(cls, place: str) -> Self:
-        try:
-            return cls(socket.create_connection(address(place)))
-        except OSError as error:
-            raise EccbenchError(
-                f"Cannot connect to {place}: {error.strerror}. Start the side with --listen first."
-            ) from None
+        """The other side may still be starting."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return cls(socket.create_connection(address(place)))
+            except OSError as error:
+                if not isinstance(error, ConnectionRefusedError) or time.monotonic() > deadline:
+                    raise EccbenchError(
+                        f"Cannot connect to {place}: {error.strerror}. Is it listening?"
+                    ) from None
+            time.sleep(0.1)
 
     def __enter__(self) -> Self:
         return self

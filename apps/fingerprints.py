@@ -28,16 +28,24 @@ def plans(workload: Workload) -> list[Plan]:
     return [CIRCUITS[workload.operation].plan, *map(plan_named, transfer.BENCHMARKS)]
 
 
+_MODULES = {
+    **dict.fromkeys(
+        ["server-sign", "server-verify"], "server/serving server/load server/benchmark"
+    ),
+    **dict.fromkeys(CIRCUITS, "garbled wavefront circuits transfer channel kernels benchmarks"),
+    "psi": "psi hashing texts channel kernels benchmarks",
+    "handshake": "handshake credentials hashing channel kernels benchmarks",
+    "ledger": "ledger kernels benchmarks",
+}
+
+
 def _texts(workload: Workload) -> list[str]:
-    if workload.operation.startswith("server"):
-        modules, compiled = ["server/serving"], library.sources()
-    elif workload.operation in CIRCUITS:
-        modules, compiled = ["garbled", "wavefront", "circuits", "channel"], {}
-    else:
-        modules = [workload.operation, "kernels", "channel"]
-        compiled = ledger.sources() if workload.operation == "ledger" else {}
-    own = [(FOLDER / f"{name}.py").read_text("utf-8") for name in modules]
-    return [*own, *map(code_of, compiled.values())]
+    name = workload.operation
+    python = ((FOLDER / f"{module}.py").read_text("utf-8") for module in _MODULES[name].split())
+    compiled = (
+        library.sources() if "server" in name else ledger.sources() if name == "ledger" else {}
+    )
+    return [*python, *map(code_of, compiled.values())]
 
 
 @cache

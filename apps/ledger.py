@@ -24,6 +24,7 @@ from eccbench.limbs import Column
 from eccbench.operations import FORGED_EVERY
 
 ON_CPU = "openssl"
+MOST_TRANSACTIONS = 1 << 20
 _ACCOUNTS, _OPENING_BALANCE = 4096, 100
 _TRANSACTION = np.dtype(
     [*((name, "u4") for name in ("payer", "payee", "amount", "serial")), ("memo", "u1", 112)]

@@ -1,6 +1,7 @@
 """Runs a benchmark's parties, each in a process of its own."""
 
 import multiprocessing
+import re
 import resource
 import socket
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from eccbench.apps.channel import LOOPBACK, Channel, PeerError
@@ -24,7 +26,10 @@ class Done(NamedTuple):
 
 
 def _with_memory(work: Callable[[], Any]) -> Done:
-    return Done(work(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10)
+    """Where there is no VmHWM, the peak is at least the parent's."""
+    result, peak = work(), re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    kilobytes = int(peak[1]) if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Done(result, kilobytes << 10)
 
 
 @contextmanager
@@ -48,7 +53,9 @@ def apart(timeout: float, *works: Callable[[], Any]) -> list[Done]:
         for error in sorted(errors, key=lambda own: isinstance(own, PeerError)):
             raise KernelError("crashed") if isinstance(error, BrokenProcessPool) else error
         if late:
-            raise KernelError(f"did not finish within timeout_seconds ({timeout:g})")
+            raise KernelError(
+                f"did not finish within {timeout:g} seconds, which timeout_seconds sets"
+            )
         return [future.result() for future in futures]
 
 

@@ -31,6 +31,11 @@ TINY = {
     "experiments": [],
     "architectures": ["sm_90"],
 }
+needs_headers = pytest.mark.skipif(
+    not all(Path("/usr/include", name).exists() for name in ("asio.hpp", "openssl/evp.h"))
+    and "CPLUS_INCLUDE_PATH" not in os.environ,
+    reason="it needs libasio-dev and libssl-dev",
+)
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 

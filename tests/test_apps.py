@@ -114,7 +114,9 @@ def pairs():
     yield ALIGNMENT, "VYHK", AMINO_ACIDS[::-1]
 
 
-@pytest.mark.parametrize(("circuit", "first", "second"), [*pairs()], ids=lambda v: str(v)[-8:])
+@pytest.mark.parametrize(
+    ("circuit", "first", "second"), [*pairs()], ids=lambda v: getattr(v, "name", v)
+)
 def test_a_garbled_circuit_gives_the_plain_result(together, circuit, first, second):
     first, second = circuit.symbols(first), circuit.symbols(second)
     terms = garbled.Terms(circuit, 80 if len(first) % 2 else 128, chunk_bytes=1 << 17)
@@ -141,11 +143,12 @@ def test_parties_that_differ_are_told_how(together):
 
 
 def test_files_as_users_save_them(tmp_path):
-    (path := tmp_path / "own").write_bytes("\ufeffe\u0301 \r\n\r\n\tb\r\n\xe9".encode())
+    (path := tmp_path / "own").write_bytes("\ufeffe\u0301 \r\n\r\n\ufeff\tb\r\n\xe9".encode())
     assert psi.read_set(path) == ["é", "b"]
     path.write_bytes(b"\xef\xbb\xbf>name\r\n;remark\r\nmkv lw\r\n\r\nAC*\r\n")
     assert texts.sequence(path) == "MKVLWAC"
     faults = {"UTF-8": "a".encode("utf-16"), "several": b">a\nA\n>b\nC", "no sequence": b">a\n"}
+    faults |= {"several FASTA": b"HEAG\n>b\nPAW", "digits": b">a\n1 heag"}
     for cause, content in faults.items():
         path.write_bytes(content)
         with pytest.raises(EccbenchError, match=cause):

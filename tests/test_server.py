@@ -9,11 +9,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
-from support import listening
+from support import listening, needs_headers
 
 from eccbench import reference, schemes
 from eccbench.apps.server.client import Client, Exchange, Operation, ServerError, frame
@@ -23,8 +24,9 @@ from eccbench.build.compile import build_library
 from eccbench.curves import CURVES
 from eccbench.errors import EccbenchError
 from eccbench.files import ROOT
+from eccbench.program import Program
 
-pytestmark = pytest.mark.skipif(not Path("/usr/include/asio.hpp").exists(), reason="it needs Asio")
+pytestmark = needs_headers
 
 TOKEN, SM2 = "sixteen or more bytes", CURVES["sm2"]
 P256_KEY = ec.derive_private_key(123456789, ec.SECP256R1())
@@ -112,6 +114,12 @@ def test_sm2_goes_there_and_back(client):
     assert [empty, *client.sm2_encrypt(bytes(64), [b"m"])] == [None, None]
 
 
+def test_a_pad_of_zeros_takes_another_nonce(client):
+    """One message in 256 of one byte meets such a pad."""
+    sealed = client.sm2_encrypt(sm2_point(5), [b"m"] * 1024)
+    assert all(own and own[-1:] != b"m" for own in sealed)
+
+
 def test_an_exchange_agrees_and_its_ephemeral_key_serves_once_on_one_connection(client, place):
     a, b, spare = client.sm2_ephemerals(3)
     first, second = Exchange(True, a, sm2_point(7), b, 48), Exchange(False, b, sm2_point(5), a, 48)
@@ -125,10 +133,11 @@ def test_an_exchange_agrees_and_its_ephemeral_key_serves_once_on_one_connection(
 
 def test_the_cases_of_sm3(client, test_data):
     text = "".join(path.read_text() for path in sorted((test_data / "vectors" / "sm3").iterdir()))
-    cases = re.findall(r'^In(?:put)? = (?:"(.*)"|(\w*))\nOut(?:put)? = (\w+)', text, re.MULTILINE)
-    assert len(cases) == len(re.findall("^In", text, re.MULTILINE)) > 100
-    messages = (quoted.encode() + bytes.fromhex(digits) for quoted, digits, _ in cases)
-    assert client.sm3(messages) == [bytes.fromhex(digest) for *_, digest in cases]
+    # The quoted messages are for other digests.
+    cases = re.findall(r"^In(?:put)? = (\w*)\nOut(?:put)? = (\w+)", text, re.MULTILINE)
+    assert len(cases) == len(re.findall('^In[^"]*?$', text, re.MULTILINE)) > 100
+    messages, digests = ([*map(bytes.fromhex, own)] for own in zip(*cases, strict=True))
+    assert client.sm3(messages) == digests
 
 
 def test_the_standards_cases_of_sm2(cli, test_data, backend_name):
@@ -236,17 +245,26 @@ def test_tenants_that_stall_or_leave_harm_no_other_and_are_dropped(client, place
         leaving.socket.shutdown(socket.SHUT_RDWR)
         for own in stalled:
             own.socket.sendall(large[:5000])
+        halting, hoarding = (stack.enter_context(Client(place, TOKEN, 30)) for _ in range(2))
+        halting.socket.sendall(large[:5])
+        hoarding.sm2_ephemerals(1)
         # Two of those hold all the memory, and each tenant still has its own share.
         with pytest.raises(ServerError, match="busy"):
             for _ in range(100):
                 client.sm3([bytes(60_000)] * 4)
         assert all(client.sm3([b"small"] * 20))
-        assert [own.socket.recv(1) for own in stalled] == [b""] * 3
+        assert [own.socket.recv(1) for own in (*stalled, halting, hoarding)] == [b""] * 5
         deadline = time.monotonic() + 30
         while not deaf.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             assert time.monotonic() < deadline
             time.sleep(0.05)
     assert all(client.sm3([bytes(60_000)] * 4))
+
+
+def test_a_streams_fault_is_the_error(keys, monkeypatch):
+    monkeypatch.setattr(Program, "enqueue", mock.Mock(side_effect=EccbenchError("a fault")))
+    with pytest.raises(EccbenchError, match="a fault"), serving(Options(keys), "host") as server:
+        generate(str(server.port), Load(True, 1, 1, patience_seconds=0.5))
 
 
 def test_connections_beyond_the_limit_are_closed():

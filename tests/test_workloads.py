@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import listening, made_up_piece, snakemake
+from support import listening, made_up_piece, needs_headers, snakemake
 
 from eccbench import backends, records, settings, workload_records, workloads
 from eccbench.analysis import claims, outputs
@@ -45,6 +45,7 @@ def test_two_processes_shake_hands(cli):
     assert (row["pseudonym"], row["same_group"], len(row["session_key"])) == ("alice", True, 64)
 
 
+@needs_headers
 def test_the_ledger_ends_in_the_plain_state_or_gives_no_time(backend_name):
     ledger = Ledger(Kernels(backend_name), 2, 17, seed=1)
     for variant in ("openssl", "tuned-vartime"):
@@ -59,6 +60,7 @@ def measured(name, backend_name, folder):
     return record(workloads.select([name])[0], backends.describe(backend_name), own)[1]
 
 
+@needs_headers
 @pytest.mark.parametrize("name", ["server-sign", "ledger", "psi", "handshake"])
 def test_each_is_a_benchmark(name, backend_name, tmp_path):
     own = measured(name, backend_name, tmp_path)

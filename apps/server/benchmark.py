@@ -37,19 +37,8 @@ def sweep(
             ProcessPoolExecutor(1, get_context("spawn")) as pool,
         ):
             for load in _loads(signs, backend, settings, sizes):
-                seconds, *seen = pool.submit(generate, str(server.port), load).result()
-                shown = dict(
-                    zip(
-                        Traffic.model_fields, (load.connections, load.per_frame, *seen), strict=True
-                    )
-                )
-                batch = load.connections * load.per_frame
-                points.append(
-                    Point(
-                        batch=batch,
-                        operations=1,
-                        samples=seconds,
-                        traffic=Traffic.model_validate(shown),
-                    )
-                )
+                seen = pool.submit(generate, str(server.port), load).result()._asdict()
+                seconds, batch = seen.pop("seconds"), load.connections * load.per_frame
+                traffic = Traffic(connections=load.connections, per_frame=load.per_frame, **seen)
+                points.append(Point(batch=batch, operations=1, samples=seconds, traffic=traffic))
     return points

@@ -73,7 +73,11 @@ def _verdicts(answers: Answers) -> list[bool]:
 
 class Client:
     def __init__(self, place: str, token: str = "", timeout: float | None = None) -> None:
-        self.socket = socket.create_connection(address(place), timeout)
+        try:
+            self.socket = socket.create_connection(address(place), timeout)
+        except OSError as error:
+            cause = f"Cannot connect to {place}: {error.strerror or error}."
+            raise ServerError(f'{cause} A server prints "Listening" when it is ready.') from None
         self._incoming = self.socket.makefile("rb")
         if token:
             self.call(Operation.TOKEN, 0, [token.encode()])

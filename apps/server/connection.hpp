@@ -32,8 +32,12 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     // Each is made anew, so that an idle connection holds nothing.
     body_ = Buffer(), answers = Writer(), requests = std::vector<Bytes>();
     hold(kept());
-    deadline_ = admitted_ ? Clock::time_point::max() : Clock::now() + limits_.patience;
-    read(asio::buffer(header_), &Connection::on_header);
+    const bool may_idle = admitted_ && ephemerals.empty();
+    deadline_ = may_idle ? Clock::time_point::max() : Clock::now() + limits_.patience;
+    socket_.async_read_some(asio::buffer(header_),
+                            [self = shared_from_this()](asio::error_code error, std::size_t size) {
+                              if (!error) self->on_first_bytes(size);
+                            });
   }
 
   void close_if_late() {
@@ -53,7 +57,8 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
   }
 
  private:
-  static constexpr std::ptrdiff_t OWN_SHARE = 16 << 10, DRAINED_AT_ONCE = 4 << 10;
+  static constexpr std::ptrdiff_t OWN_SHARE = 16 << 10, DRAINED_AT_ONCE = 4 << 10,
+                                  MOST_TOKEN = 1024;
 
   void read(asio::mutable_buffer into, void (Connection::*then)()) {
     asio::async_read(socket_, into,
@@ -72,12 +77,18 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     return held_ += more, true;
   }
 
+  void on_first_bytes(std::size_t size) {
+    deadline_ = Clock::now() + limits_.patience;
+    size < REQUEST_HEADER ? read(asio::buffer(header_) + size, &Connection::on_header)
+                          : on_header();
+  }
+
   void on_header() {
     header = Header::of(header_);
     if (header.too_large()) return reply(TOO_LARGE);
-    if (!admitted_ && (header.operation != TOKEN || header.size > DRAINED_AT_ONCE))
-      return reply(NO_TOKEN);
-    deadline_ = Clock::now() + limits_.patience;
+    const bool token =
+        header.operation == TOKEN && header.count == 1 && header.size <= 2 + MOST_TOKEN;
+    if (!admitted_ && !token) return reply(NO_TOKEN);
     // The body, its answers while they grow, and its rows.
     if (!hold(kept() + 4 * header.size + 512 * header.count)) return drain();
     body_.resize(header.size);

@@ -5,22 +5,35 @@
 
 constexpr std::size_t CIPHERTEXT_EXCESS = 97;
 
-inline void sm2_encrypt(const Call& call) {
+// A row whose pad is all zeros takes another round, with a new nonce.
+inline void sm2_encrypt(const Call& call, std::shared_ptr<std::vector<Buffer>> sealed = {}) {
+  if (!sealed) sealed = std::make_shared<std::vector<Buffer>>(call.count());
   call.with_nonces([=](const Nonces& nonces) {
     const auto fill = [&](Work& work, std::size_t i) {
       Reader in = call.request(i);
       const bool sound = call.multiply(work, i, nonces.spend(i).k, Point::of(in));
-      return in.rest().size() + CIPHERTEXT_EXCESS <= MOST_ITEM_BYTES && in.exact() && sound;
+      const std::size_t size = in.rest().size();
+      return sound && in.exact() && size > 0 && size + CIPHERTEXT_EXCESS <= MOST_ITEM_BYTES;
     };
     call.on_gpu(MULTIPLY, fill, [=](Work& work, const auto& sound) {
-      call.answer([&](std::size_t i) {
-        if (!sound[i]) return false;
+      bool again = false;
+      for (std::size_t i = 0; i < call.count(); i++) {
+        Buffer& own = (*sealed)[i];
+        if (!sound[i] || !own.empty()) continue;
         const Bytes message = call.tenant->requests[i].subspan(64);
         const Point first = nonces.block->point(nonces.first + i), shared = work.point(i);
-        const Buffer hidden = masked(message, shared);
-        return !hidden.empty() && call.add(big_endian<1>(4), bytes_of(first.x), bytes_of(first.y),
-                                           sm3(shared.x, message, shared.y), hidden);
-      });
+        if ((own = masked(message, shared)).empty()) {
+          again = true;
+          continue;
+        }
+        for (const Bytes32& part :
+             {sm3(shared.x, message, shared.y), bytes_of(first.y), bytes_of(first.x)}) {
+          own.insert(own.begin(), part.begin(), part.end());
+        }
+      }
+      if (again) return sm2_encrypt(call, sealed);
+      call.answer(
+          [&](std::size_t i) { return sound[i] && call.add(big_endian<1>(4), (*sealed)[i]); });
     });
   });
 }

@@ -29,22 +29,28 @@ class Load {
     for (int i = 0; i < plan.connections; i++) connect(place, i);
   }
 
-  // Each round's seconds for one request. The first round is a warm-up, and is not given.
+  // Each round's seconds for one request. They start once every connection has had an answer.
   LoadReport run(double* rounds) {
-    for (Client& client : clients_) send(client);
+    for (Client& client : clients_) client.since = Clock::now(), send(client);
     std::vector<std::thread> threads;
     for (Loop& loop : loops_) threads.emplace_back([&] { loop.context.run(); });
-    for (int round = -1; round < plan_.rounds && !broken_; round++) {
-      const auto [began, before] = std::pair(Clock::now(), answered_.load());
-      do {
-        std::this_thread::sleep_for(std::chrono::duration<double>(plan_.seconds));
-        if (answered_ == before && seconds_since(began) > plan_.patience) broken_ = true;
-      } while (answered_ == before && !broken_);
-      if (round >= 0) rounds[round] = seconds_since(began) / (answered_ - before);
-      timing_ = true;
+    await([&] { return heard_ == plan_.connections; });
+    timing_ = true;
+    for (int round = 0; round < plan_.rounds && !broken_; round++) {
+      const Clock::time_point began = Clock::now();
+      const std::int64_t before = answered_;
+      await([&] { return answered_ > before; });
+      rounds[round] = seconds_since(began) / (answered_ - before);
     }
+    // The frames that are still out are the slowest, so their latencies count too.
+    stopping_ = true;
+    await([&] { return stopped_ == plan_.connections; });
     for (Loop& loop : loops_) loop.context.stop();
     for (std::thread& thread : threads) thread.join();
+    if (broken_ && answered_ == 0 && loops_[0].busy) {
+      throw std::runtime_error(
+          "The server is always busy. Lower --per-frame, or raise its --memory.");
+    }
     if (broken_)
       throw std::runtime_error(
           "The server closed a connection, refused a frame, or did not answer.");
@@ -76,6 +82,17 @@ class Load {
     return std::chrono::duration<double>(Clock::now() - then).count();
   }
 
+  // For a round's seconds at least. It gives up if nothing is answered for too long.
+  template <class Condition>
+  void await(Condition holds) {
+    for (auto [since, before] = std::pair(Clock::now(), answered_.load()); !broken_;) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(plan_.seconds));
+      if (holds()) return;
+      if (answered_ > before) since = Clock::now(), before = answered_;
+      if (seconds_since(since) > plan_.patience) broken_ = true;
+    }
+  }
+
   const Signed& signed_for(const Client& client, std::size_t i) const {
     return signed_[(client.number + i) % signed_.size()];
   }
@@ -102,7 +119,8 @@ class Load {
   }
 
   void send(Client& client) {
-    client.sent++, client.since = Clock::now();
+    if (stopping_) return void(stopped_++);
+    client.sent++;
     for (int i = 0; i < plan_.per_frame && plan_.signs; i++) {
       std::memcpy(&client.frame[REQUEST_HEADER + DIGEST_ITEM * i + 2], &client.sent,
                   sizeof client.sent);
@@ -124,11 +142,13 @@ class Load {
   bool received(Client& client, std::size_t size) {
     Loop& loop = client.loop;
     const std::uint32_t status = Header::of(client.answer).operation;
+    heard_ += client.sent == 1;
     if (status == BUSY) return ++loop.busy;
     const Bytes body = Bytes(client.answer).subspan(ANSWER_HEADER);
     if (size < client.answer.size() || !split(body, plan_.per_frame, loop.items)) return false;
     answered_ += plan_.per_frame;
     if (timing_) loop.latencies.push_back(seconds_since(client.since));
+    client.since = Clock::now();
     for (int i = 0; i < plan_.per_frame; i++) {
       const Bytes own = loop.items[i];
       if (own.size() != (plan_.signs ? 64 : 1)) return false;
@@ -173,6 +193,6 @@ class Load {
   std::vector<Signed> signed_;
   std::deque<Loop> loops_;
   std::deque<Client> clients_;
-  std::atomic<std::int64_t> answered_ = 0;
-  std::atomic<bool> timing_ = false, broken_ = false;
+  std::atomic<std::int64_t> answered_ = 0, heard_ = 0, stopped_ = 0;
+  std::atomic<bool> timing_ = false, stopping_ = false, broken_ = false;
 };

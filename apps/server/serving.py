@@ -5,12 +5,12 @@ import ipaddress
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from threading import Barrier
+from threading import Barrier, BrokenBarrierError
 from typing import NamedTuple
 
 from eccbench import backends
@@ -94,8 +94,10 @@ def _stream(server: c_void_p, name: BackendName, card: _Card, ready: Barrier) ->
         for number in range(len(plans) if name == "cuda" else 0):
             prepared(number)
         backend.wait()
-    finally:
-        ready.wait()
+    except BaseException:
+        ready.abort()
+        raise
+    ready.wait()
     pointers = (c_void_p * _MOST_COLUMNS)(*(column.ctypes.data for column in columns))
     kernel, rows = c_int(), c_int()
     while taken := own.take_batch(server, card.batch_rows, pointers, byref(kernel), byref(rows)):
@@ -130,8 +132,8 @@ def serving(options: Options, backend: BackendName) -> Iterator[Running]:
     )
     library.require_success(own.start_server(byref(given), byref(server), byref(bound)))
     pool, ready = ThreadPoolExecutor(card.streams), Barrier(card.streams + 1)
+    streams = [pool.submit(_stream, server, backend, card, ready) for _ in range(card.streams)]
     try:
-        streams = [pool.submit(_stream, server, backend, card, ready) for _ in range(card.streams)]
         ready.wait()
         yield Running(host, bound.value, streams)
     finally:
@@ -139,5 +141,7 @@ def serving(options: Options, backend: BackendName) -> Iterator[Running]:
         own.close_queue(server)
         pool.shutdown()
         own.end_server(server)
-    for stream in streams:
-        stream.result()
+        # A stream's fault is the cause of whatever else went wrong.
+        for stream in streams:
+            with suppress(BrokenBarrierError):
+                stream.result()

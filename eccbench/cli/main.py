@@ -2,7 +2,6 @@
 
 import gc
 import sys
-from collections.abc import Sequence
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -26,8 +25,8 @@ from eccbench.cli.output import (
     print_rows,
     raise_failures,
 )
-from eccbench.cli.workloads import run_and_print
-from eccbench.errors import EccbenchError, KernelError, UsageError, cause_of
+from eccbench.cli.workloads import divide, run_and_print
+from eccbench.errors import EccbenchError, KernelError, cause_of
 from eccbench.evaluate import evaluate
 from eccbench.files import RECORDED
 from eccbench.measure.job import jobs_of
@@ -84,14 +83,6 @@ def reproduce(
     launch.reproduce(chosen, out, cores, profile)
 
 
-def _applications(named: Sequence[str], curve: Names, variant: Names) -> list[workloads.Workload]:
-    chosen = workloads.select(named, curve or (), variant or ()) if named else []
-    for name in {*named} - {own.operation for own in chosen}:
-        known = ", ".join(own.name for own in workloads.select([name]))
-        raise UsageError(f"{name} has no such curve and variant. There are: {known}.")
-    return chosen
-
-
 @app.command()
 def run(
     operation: Names = None,
@@ -107,26 +98,18 @@ def run(
 ) -> None:
     """Check and time benchmarks. The configuration decides whatever the options leave open."""
     base = settings.load(config, plugin or ())
-    named = [name for name in operation or () if name in workloads.NAMES]
-    kernels = [name for name in operation or () if name not in named]
-    applications = (
-        _applications(named, curve, variant)
-        if operation or curve or variant
-        else [own for own in workloads.WORKLOADS if own.operation in base.workloads]
-    )
+    kernels, applications = divide((operation, curve, variant), base.plugins, base.workloads)
     given: dict[str, object] = {
-        "operations": kernels,
-        "curves": curve,
-        "variants": variant,
+        **dict(zip(("operations", "curves", "variants"), kernels or (), strict=False)),
         "batches": batch and sorted({*batch}),
         "results": out and str(out),
     }
     chosen = base.model_copy(update={key: value for key, value in given.items() if value})
-    if with_kernels := kernels or not named:
+    if kernels:
         chosen.benchmarks()
     device = backends.describe("host" if (backend or base.backend) == "host" else "cuda")
     failures: dict[str, str] = {}
-    for job in jobs_of(chosen, device) if with_kernels else ():
+    for job in jobs_of(chosen, device) if kernels else ():
         print(f"Compiling and measuring {job.name}, into {job.record}", file=sys.stderr)
         job.compile()
         failures |= steps.measure_and_print(job)
@@ -142,21 +125,12 @@ def list_(
     form: FormatOption = Format.table,
 ) -> None:
     """List the benchmarks."""
-    applications = workloads.select(operation or (), curve or (), variant or ())
-    kernels = [name for name in operation or () if name not in workloads.NAMES]
+    kernels, applications = divide((operation, curve, variant), plugin or (), workloads.NAMES)
     chosen: list[catalog.Benchmark | workloads.Workload] = []
-    try:
-        if kernels or not (operation and applications):
-            chosen += catalog.select(kernels, curve or (), variant or (), plugin or ())
-    except UsageError:
-        theirs = {name for own in applications for name in (own.curve, own.variant)}
-        if kernels or not applications or not theirs >= {*(curve or ()), *(variant or ())}:
-            raise
-    chosen = (
-        [*chosen, *applications]
-        if kernels or not operation or applications
-        else [*_applications(operation, curve, variant)]
-    )
+    if kernels:
+        operations, curves, variants = kernels
+        chosen += catalog.select(operations, curves, variants, plugin or ())
+    chosen += applications
     columns = ("operation", "curve", "variant", "constant_time", "description")
     print_rows([vars(benchmark) for benchmark in chosen], columns, form)
 
@@ -173,10 +147,12 @@ def show(
     distinct = {folder.resolve(): folder for folder in folders or []}.values()
     sources = [runs.of_user(folder, tuple(plugin or ())) for folder in distinct]
     sources = sources or [runs.Source("recorded", RECORDED)]
-    rows = runs.measurements(sources) + workload_runs.rows(sources)
+    applications = workload_runs.rows(sources)
+    every = workload_runs.FLAT_COLUMNS if applications else runs.MEASUREMENT_COLUMNS
+    rows = [dict.fromkeys(every) | row for row in runs.measurements(sources) + applications]
     told_apart = len({row["run"] for row in rows}) == len({row["gpu"] for row in rows})
     summary = MEASUREMENT_SUMMARY if told_apart else ("run", *MEASUREMENT_SUMMARY[1:])
-    print_rows(rows, summary if form is Format.table else runs.MEASUREMENT_COLUMNS, form)
+    print_rows(rows, summary if form is Format.table else every, form)
 
 
 app.command()(compare.compare)

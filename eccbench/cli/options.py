@@ -9,6 +9,7 @@ import typer
 from eccbench import backends
 from eccbench.cli.output import Format
 from eccbench.records import BackendName
+from eccbench.settings import PRESETS
 
 
 class Backend(StrEnum):
@@ -25,7 +26,8 @@ BackendOption = Annotated[
     Backend | None, typer.Option(help="cuda: the first visible GPU. host: the CPU, slowly.")
 ]
 ConfigOption = Annotated[
-    str, typer.Option(metavar="quick|paper|full|tuned|FILE", help="What to measure, and how.")
+    str,
+    typer.Option(metavar="PRESET|FILE", help=f"What to measure, and how: {', '.join(PRESETS)}."),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 Names = Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")]

@@ -13,7 +13,7 @@ import typer
 
 from eccbench.apps import texts
 from eccbench.apps.kernels import Kernels
-from eccbench.apps.ledger import ON_CPU, Ledger
+from eccbench.apps.ledger import MOST_TRANSACTIONS, ON_CPU, Ledger
 from eccbench.apps.server.load import Load, generate
 from eccbench.apps.server.serving import LEAST_TOKEN, MOST_TOKEN, Options, serving
 from eccbench.cli.options import BackendOption, FormatOption, usable_backend
@@ -72,6 +72,8 @@ def load(
     form: FormatOption = Format.table,
 ) -> None:
     """Send a server ECDSA requests on p256, and check its answers with OpenSSL."""
+    # Python would see an interrupt only once the C++ returns.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     own = Load(sign, connections, per_frame, key, _token(token_file), threads=threads)
     served = generate(server, replace(own, seconds=seconds / own.rounds))
     row = served._asdict() | {"ops_per_s": 1 / statistics.median(served.seconds)}
@@ -81,7 +83,9 @@ def load(
 @app.command()
 def ledger(
     blocks: Annotated[int, typer.Option(min=1, max=1000)] = 4,
-    transactions: Annotated[int, typer.Option(min=1, max=1 << 20, help="In a block.")] = 8192,
+    transactions: Annotated[
+        int, typer.Option(min=1, max=MOST_TRANSACTIONS, help="In a block.")
+    ] = 8192,
     backend: BackendOption = None,
     form: FormatOption = Format.table,
 ) -> None:

@@ -72,6 +72,10 @@ def enrol(
             raise UsageError(f"{name!r} is no pseudonym: one is 1 to 64 printable bytes.") from None
     if responder and len(pseudonyms) > 1:
         raise UsageError("A responder has one pseudonym.")
+    if out.exists() or out.resolve() == group.resolve():
+        raise EccbenchError(
+            f"{out} exists, or is the group's. Name a new file for the credentials."
+        )
     if not group.exists():
         credentials.write(credentials.Group.new(), group)
         print(f"{group} now holds a new group's secret.", file=sys.stderr)

@@ -7,10 +7,15 @@ from pathlib import Path
 from eccbench import backends, records, workload_records
 from eccbench.apps import benchmarks
 from eccbench.apps.channel import PeerError
+from eccbench.apps.circuits import CIRCUITS
 from eccbench.apps.fingerprints import fingerprint
+from eccbench.apps.handshake import MOST_MEMBERS
+from eccbench.apps.ledger import MOST_TRANSACTIONS
 from eccbench.apps.parties import apart
+from eccbench.apps.psi import MOST_ITEMS
 from eccbench.apps.server import benchmark as server
-from eccbench.errors import KernelError
+from eccbench.apps.server.serving import Options
+from eccbench.errors import KernelError, UsageError
 from eccbench.files import write_text
 from eccbench.measure.cpu import processor
 from eccbench.measure.provenance import provenance
@@ -19,13 +24,21 @@ from eccbench.settings import Settings
 from eccbench.workload_records import Point, WorkloadRecord
 from eccbench.workloads import Workload
 
+_MOST = {
+    **dict.fromkeys(["server-sign", "server-verify"], Options.connections),
+    **{name: circuit.longest for name, circuit in CIRCUITS.items()},
+    **{"psi": MOST_ITEMS, "handshake": MOST_MEMBERS, "ledger": MOST_TRANSACTIONS},
+}
+
 
 def _points(workload: Workload, backend: BackendName, settings: Settings) -> list[Point]:
     usual = workload.sizes if backend == "cuda" else [workload.host_size]
     sizes, name = sorted(settings.batches or usual), workload.operation
+    if sizes[-1] > (most := _MOST[name]):
+        raise UsageError(f"{name} takes a batch of {most:,} at most, and not {sizes[-1]:,}.")
     if name.startswith("server"):
         sweep = partial(server.sweep, name == "server-sign", backend, settings, sizes)
-        return [*apart(settings.timeout_seconds, sweep)[0].result]
+        return [*apart(benchmarks.patience(settings), sweep)[0].result]
     measures: dict[str, Callable[[BackendName, Settings, int], Point]] = {
         "psi": benchmarks.intersection,
         "handshake": benchmarks.handshakes,
