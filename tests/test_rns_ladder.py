@@ -4,10 +4,12 @@ import math
 import runpy
 
 import pytest
+from support import made_up_piece
 
-from eccbench import catalog
+from eccbench import catalog, settings
 from eccbench.curves import CURVES
 from eccbench.files import ROOT
+from eccbench.measure.job import jobs_of
 from eccbench.operations import expected
 from eccbench.plan import Shape, plan_of
 from eccbench.program import Program
@@ -43,3 +45,21 @@ def test_whole_scalars(backend, name, variant):
     rows = [row, (CURVES[name].n - 1, *row[1:])]
     got = Program(backend, plan, Shape(64, 1)).evaluate(rows)
     assert got == [expected("variable-base", name, row) for row in rows]
+
+
+def test_slow_versions_keep_to_their_largest_batch_unless_one_is_given():
+    def batches(**keys):
+        own = {"operations": "variable-base", "curves": "p224", "batches_per_sm": [16, 4096]}
+        (job,) = jobs_of(
+            settings.resolve(own | keys),
+            made_up_piece().provenance.device.model_copy(update={"memory_bytes": 1 << 30}),
+        )
+        return {b.variant: part.batches for part in job.parts for b in part.benchmarks}
+
+    found = batches()
+    assert [found[v] for v in ("jacobian", "rns-shenoy", "rns-type1")] == [
+        [32, 8192],
+        [32, 512],
+        [2],
+    ]
+    assert batches(batches=[999])["rns-type1"] == [999]

@@ -31,11 +31,18 @@ _MOST = {
 }
 
 
-def _points(workload: Workload, backend: BackendName, settings: Settings) -> list[Point]:
-    usual = workload.sizes if backend == "cuda" else [workload.host_size]
-    sizes, name = sorted(settings.batches or usual), workload.operation
+def _sizes(workload: Workload, backend: BackendName, settings: Settings) -> list[int]:
+    name, usual = workload.operation, workload.sizes if backend == "cuda" else [workload.host_size]
+    sizes = sorted(settings.batches or usual)
     if sizes[-1] > (most := _MOST[name]):
         raise UsageError(f"{name} takes a batch of {most:,} at most, and not {sizes[-1]:,}.")
+    return sizes
+
+
+def _points(
+    workload: Workload, backend: BackendName, settings: Settings, sizes: list[int]
+) -> list[Point]:
+    name = workload.operation
     if name.startswith("server"):
         sweep = partial(server.sweep, name == "server-sign", backend, settings, sizes)
         return [*apart(benchmarks.patience(settings), sweep)[0].result]
@@ -50,12 +57,13 @@ def _points(workload: Workload, backend: BackendName, settings: Settings) -> lis
 
 def record(workload: Workload, device: Device, settings: Settings) -> tuple[Path, WorkloadRecord]:
     """A wrong result at any size leaves no rate at all."""
+    sizes = _sizes(workload, device.backend, settings)
     path = workload_records.path_of(Path(settings.results), device, workload.name)
     path.parent.mkdir(parents=True, exist_ok=True)
     points, error = [], None
     try:
         with backends.exclusive(device.backend):
-            points = _points(workload, device.backend, settings)
+            points = _points(workload, device.backend, settings, sizes)
     except (KernelError, PeerError) as cause:
         error = str(cause)
     own = WorkloadRecord(
