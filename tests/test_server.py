@@ -2,6 +2,7 @@
 
 import random
 import re
+import resource
 import socket
 import struct
 import subprocess
@@ -22,7 +23,7 @@ from eccbench.apps.server.load import Load, generate
 from eccbench.apps.server.serving import Options, serving
 from eccbench.build.compile import build_library
 from eccbench.curves import CURVES
-from eccbench.errors import EccbenchError
+from eccbench.errors import EccbenchError, UsageError
 from eccbench.files import ROOT
 from eccbench.program import Program
 
@@ -279,6 +280,12 @@ def test_the_load_generator_checks_answers(place, signs):
     served = generate(place, Load(signs, 3, 9, token=TOKEN, rounds=2, seconds=0.05))
     assert served.checked >= 1
     assert 0 < served.median_latency <= served.latency_99
+
+
+def test_more_connections_than_files_are_refused_before_the_first_is_made(place, monkeypatch):
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (1024, 20_000))
+    with pytest.raises(UsageError, match=r"24,000 connections need .* allows 20,000"):
+        generate(place, Load(True, 24_000, 1))
 
 
 def test_the_load_generator_finds_a_wrong_signature(place, monkeypatch):

@@ -28,7 +28,7 @@ def _loads(
 def sweep(
     signs: bool, backend: BackendName, settings: Settings, sizes: Sequence[int]
 ) -> list[Point]:
-    """The load generator has a process of its own, and each side half of the cores."""
+    """The load generator has a process of its own, and shares the server's cores."""
     points = []
     with tempfile.TemporaryDirectory() as folder:
         library.require_success(library.opened().write_new_key(bytes(key := Path(folder, "key"))))

@@ -34,10 +34,10 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     hold(kept());
     const bool may_idle = admitted_ && ephemerals.empty();
     deadline_ = may_idle ? Clock::time_point::max() : Clock::now() + limits_.patience;
-    socket_.async_read_some(asio::buffer(header_),
-                            [self = shared_from_this()](asio::error_code error, std::size_t size) {
-                              if (!error) self->on_first_bytes(size);
-                            });
+    // A read at once would let a tenant whose next frame has come pass all that wait their turn.
+    socket_.async_wait(Socket::wait_read, [self = shared_from_this()](asio::error_code error) {
+      if (!error) self->on_first_bytes();
+    });
   }
 
   void close_if_late() {
@@ -77,10 +77,9 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     return held_ += more, true;
   }
 
-  void on_first_bytes(std::size_t size) {
+  void on_first_bytes() {
     deadline_ = Clock::now() + limits_.patience;
-    size < REQUEST_HEADER ? read(asio::buffer(header_) + size, &Connection::on_header)
-                          : on_header();
+    read(asio::buffer(header_), &Connection::on_header);
   }
 
   void on_header() {

@@ -1,6 +1,7 @@
 """Builds and opens the server's C++, and names the kernels that it asks for."""
 
 import ctypes
+import os
 import resource
 import socket
 from functools import cache
@@ -9,11 +10,13 @@ from eccbench import catalog
 from eccbench.apps.channel import address
 from eccbench.apps.kernels import FOLDER, plan_named
 from eccbench.build.compile import build_library
-from eccbench.errors import EccbenchError, KernelError
+from eccbench.errors import EccbenchError, KernelError, UsageError
 from eccbench.files import PACKAGE, ROOT
 from eccbench.plan import Plan, make_plan
 
 CURVES = ("p256", "sm2")
+# For the GPU's driver and the rest of a process, and for each of its network threads.
+_SPARE_FILES, _THREAD_FILES = 200, 3
 
 
 def sources() -> dict[str, str]:
@@ -64,6 +67,16 @@ def opened() -> ctypes.CDLL:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     return library
+
+
+def require_room(connections: int) -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    needed = connections + _SPARE_FILES + _THREAD_FILES * len(os.sched_getaffinity(0))
+    if needed > most:
+        raise UsageError(
+            f"{connections:,} connections need {needed:,} open files, and `ulimit -Hn` allows "
+            f"{most:,}. Raise it, or ask for fewer."
+        )
 
 
 def require_success(cause: bytes | None) -> None:

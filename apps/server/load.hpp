@@ -125,18 +125,23 @@ class Load {
       std::memcpy(&client.frame[REQUEST_HEADER + DIGEST_ITEM * i + 2], &client.sent,
                   sizeof client.sent);
     }
+    // It waits its turn, as a Connection does.
+    asio::async_write(client.socket, asio::buffer(client.frame), [&, this](auto, auto) {
+      client.socket.async_wait(Socket::wait_read, [&, this](auto) { read(client); });
+    });
+  }
+
+  void read(Client& client) {
     // A frame that is not answered in full is as long as its header says.
     const auto lacking = [&](asio::error_code error, std::size_t size) -> std::size_t {
       const std::size_t body =
           size < ANSWER_HEADER ? client.answer.size() : Header::of(client.answer).size;
       return error || size >= ANSWER_HEADER + body ? 0 : client.answer.size();
     };
-    asio::async_write(client.socket, asio::buffer(client.frame), [&, this, lacking](auto, auto) {
-      asio::async_read(client.socket, asio::buffer(client.answer), lacking,
-                       [&, this](asio::error_code error, std::size_t size) {
-                         error || !received(client, size) ? void(broken_ = true) : send(client);
-                       });
-    });
+    asio::async_read(client.socket, asio::buffer(client.answer), lacking,
+                     [&, this](asio::error_code error, std::size_t size) {
+                       error || !received(client, size) ? void(broken_ = true) : send(client);
+                     });
   }
 
   bool received(Client& client, std::size_t size) {

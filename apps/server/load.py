@@ -55,6 +55,7 @@ class _Report(ctypes.Structure):
 
 def generate(place: str, load: Load) -> Served:
     """Raises if OpenSSL disagrees with any answer that it checks."""
+    library.require_room(load.connections)
     host, port = library.numeric(place)
     with Client(place, load.token, load.patience_seconds) as client:
         curve, point = client.public_key(load.key) if load.signs else ("p256", b"")

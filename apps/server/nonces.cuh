@@ -1,4 +1,5 @@
-// What a signature needs before its digest is known: k G, and 1 / k.
+// What a signature needs before its digest is known: k G, and R / k. With that factor of
+// Montgomery's, the CPU needs one product less.
 #pragma once
 #include "ecops/tuned_engine.cuh"
 
@@ -9,7 +10,10 @@ ECC_FN void prepare_nonces(u32 rows, const Plain* k, Plain* x, Plain* y, Plain* 
                            Buffers... buffers) {
   const Engine<Curve> engine(buffers...);
   engine.fixed_base(rows, k, x, y);
-  engine.inverse(rows, k, inverse);
+  using Scalar = typename Curve::Scalar;
+  tuned::invert_own_rows<Scalar>(
+      rows, engine.prefix, [&](u32 row) { return Scalar::from_plain(k[row]); },
+      [&](u32 row, const Scalar& own) { inverse[row] = own.value; });
 }
 
 }  // namespace ecc::apps

@@ -8,6 +8,7 @@
 #include "queue.hpp"
 
 struct Nonce {
+  // k, and R / k.
   Number k, inverse;
   Point point;
 };

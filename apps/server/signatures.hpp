@@ -11,7 +11,7 @@ inline void ecdsa_sign(const Call& call) {
       const Nonce nonce = nonces.spend(i);
       const Number e = n.reduced(number_of(in.take(32))), r = n.reduced(nonce.point.x);
       const Number sum = n.plus(e, n.times(r, call.key->scaled));
-      const Number s = n.times(n.times(sum, nonce.inverse), n.r_squared);
+      const Number s = n.times(sum, nonce.inverse);
       return in.exact() && n.admits(r) && n.admits(s) && call.add(bytes_of(r), bytes_of(s));
     });
   });

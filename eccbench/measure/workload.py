@@ -14,6 +14,7 @@ from eccbench.apps.ledger import MOST_TRANSACTIONS
 from eccbench.apps.parties import apart
 from eccbench.apps.psi import MOST_ITEMS
 from eccbench.apps.server import benchmark as server
+from eccbench.apps.server.library import require_room
 from eccbench.apps.server.serving import Options
 from eccbench.errors import KernelError, UsageError
 from eccbench.files import write_text
@@ -36,6 +37,8 @@ def _sizes(workload: Workload, backend: BackendName, settings: Settings) -> list
     sizes = sorted(settings.batches or usual)
     if sizes[-1] > (most := _MOST[name]):
         raise UsageError(f"{name} takes a batch of {most:,} at most, and not {sizes[-1]:,}.")
+    if name.startswith("server"):
+        require_room(sizes[-1])
     return sizes
 
 
