@@ -6,6 +6,7 @@ import resource
 import socket
 import struct
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -325,3 +326,13 @@ def test_the_parser_survives_mutated_frames_under_the_sanitizers(tmp_path):
         subprocess.check_output(tmp_path / "fuzz", env={"ASAN_OPTIONS": "detect_leaks=0"}).split(),
     )
     assert min(taken, refused) > 5000
+
+
+@pytest.mark.parametrize("command", [["serve"], ["load", "7000"]])
+def test_the_default_threads_are_allowed_on_a_machine_of_many_cores(command, tmp_path):
+    (token := tmp_path / "token").write_text("short")
+    start = "import os, runpy; os.sched_getaffinity = lambda _: range(768); "
+    start += "runpy.run_module('eccbench', run_name='__main__')"
+    line = [sys.executable, "-c", start, "app", *command, "--token-file", token]
+    # The token is read once every option has been taken.
+    assert "must be one line" in subprocess.run(line, capture_output=True, text=True).stderr

@@ -15,6 +15,7 @@ from eccbench.files import PACKAGE, ROOT
 from eccbench.plan import Plan, make_plan
 
 CURVES = ("p256", "sm2")
+MOST_THREADS = 256
 # For the GPU's driver and the rest of a process, and for each of its network threads.
 _SPARE_FILES, _THREAD_FILES = 200, 3
 

@@ -23,7 +23,7 @@ class Load:
     rounds: int = 6
     seconds: float = 0.25
     patience_seconds: float = 60
-    threads: int = max(1, len(os.sched_getaffinity(0)) // 2)
+    threads: int = min(max(1, len(os.sched_getaffinity(0)) // 2), library.MOST_THREADS)
 
 
 class Served(NamedTuple):

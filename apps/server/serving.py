@@ -33,7 +33,7 @@ class Options:
     keys: Sequence[Path] = ()
     listen: str = "0"
     token: str = ""
-    threads: int = len(os.sched_getaffinity(0))
+    threads: int = min(len(os.sched_getaffinity(0)), library.MOST_THREADS)
     connections: int = 32_768
     memory_bytes: int = 1 << 30
     patience_seconds: float = 30

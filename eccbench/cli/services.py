@@ -14,6 +14,7 @@ import typer
 from eccbench.apps import texts
 from eccbench.apps.kernels import Kernels
 from eccbench.apps.ledger import MOST_TRANSACTIONS, ON_CPU, Ledger
+from eccbench.apps.server.library import MOST_THREADS
 from eccbench.apps.server.load import Load, generate
 from eccbench.apps.server.serving import LEAST_TOKEN, MOST_TOKEN, Options, serving
 from eccbench.cli.options import BackendOption, FormatOption, usable_backend
@@ -25,7 +26,7 @@ app = typer.Typer()
 
 TokenFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="One line.")]
 Count = Annotated[int, typer.Option(min=1, max=1 << 20)]
-Threads = Annotated[int, typer.Option(min=1, max=256, help="For the network.")]
+Threads = Annotated[int, typer.Option(min=1, max=MOST_THREADS, help="For the network.")]
 
 
 def _token(path: Path | None) -> str:
