@@ -124,20 +124,22 @@ class InOpenCl(Model):
 
 
 class Application(Model):
-    """A workload's rate in millions a second, at this batch or at its best."""
+    """A workload's rate in millions a second, at this batch or frame size, or at its best."""
 
     application: str
     batch: int | None = None
+    per_frame: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.application} in M/s" + f" at {self.batch}" * bool(self.batch)
+        frames = f" with {self.per_frame} a frame" * bool(self.per_frame)
+        return f"{self.application} in M/s" + f" at {self.batch}" * bool(self.batch) + frames
 
     def on(self, run: Run) -> Value | None:
         found = [
             row
             for row in run.data.workloads.to_dict("records")
             if (row["run"], row["name"], row["verified"]) == (run.name, self.application, True)
-            if self.batch in (None, row["batch"])
+            if self.batch in (None, row["batch"]) and self.per_frame in (None, row["per_frame"])
         ]
         if not (row := max(found, key=lambda own: own["ops_per_s"], default=None)):
             return None

@@ -30,7 +30,7 @@ def plans(workload: Workload) -> list[Plan]:
 
 _MODULES = {
     **dict.fromkeys(
-        ["server-sign", "server-verify"], "server/serving server/load server/benchmark"
+        ["server-sign", "server-verify"], "server/serving server/load server/benchmark kernels"
     ),
     **dict.fromkeys(CIRCUITS, "garbled wavefront circuits transfer channel kernels benchmarks"),
     "psi": "psi hashing texts channel kernels benchmarks",

@@ -15,7 +15,7 @@ from eccbench.files import PACKAGE
 from eccbench.limbs import Column, to_column
 from eccbench.plan import Buffer, Launch, Plan, Shape, plan_of
 from eccbench.program import Program
-from eccbench.records import BackendName
+from eccbench.records import BackendName, Device
 
 FOLDER = PACKAGE / "apps"
 LIMBS = 8
@@ -46,6 +46,18 @@ def plan_named(name: str) -> Plan:
     return plan_of(catalog.find(operation, curve, variant))
 
 
+def shape_for(name: str, rows: int, device: Device) -> Shape:
+    """What has a secret keeps the shape of the recorded checks of constant time.
+
+    A few rows to verify spread over more multiprocessors in small blocks, and so end sooner.
+    """
+    if device.backend == "host":
+        return Shape(32, 1)
+    if "-verify." in name and rows <= 256 * device.multiprocessors:
+        return Shape(128, 4)
+    return Shape(256, 1) if name.startswith("pairing") else Shape(512, 1)
+
+
 def random_scalars(curve: str, count: int) -> Column:
     """From the operating system's generator, and from 1 to n - 1."""
     return to_column((1 + secrets.randbelow(CURVES[curve].n - 1) for _ in range(count)), LIMBS)
@@ -61,16 +73,15 @@ class Kernels:
         self._programs: dict[str, Program] = {}
 
     def program(self, plan: Plan, shape: Shape | None = None) -> Program:
-        if (key := repr(plan)) not in self._programs:
+        if (key := repr((plan, shape))) not in self._programs:
             self._programs[key] = Program(self.backend, plan, shape)
         return self._programs[key]
 
     def run(self, name: str, *columns: Column) -> list[Column]:
         """A benchmark of the catalog. A column of one row stands for that value in every row."""
-        shape = Shape(256, 1) if name.startswith("pairing") else Shape(512, 1)
-        on_gpu = self.backend.device.backend == "cuda"
-        program = self.program(plan_named(name), shape if on_gpu else Shape(32, 1))
         whole = np.broadcast_arrays(*columns)
+        shape = shape_for(name, len(whole[0]), self.backend.device)
+        program = self.program(plan_named(name), shape)
         parts = [
             program.on_columns([np.ascontiguousarray(own[at : at + _MOST_ROWS]) for own in whole])
             for at in range(0, len(whole[0]), _MOST_ROWS)

@@ -50,7 +50,8 @@ def sm2_point(d):
 def pem(folder, key):
     """An integer is a key on SM2's curve, which `cryptography` does not know."""
     if isinstance(key, int):
-        der = bytes.fromhex(f"30310201010420{key:064x}a00a06082a811ccf5501822d")
+        pkcs8 = "3041020100301306072a8648ce3d020106082a811ccf5501822d042730250201010420"
+        der = bytes.fromhex(f"{pkcs8}{key:064x}")
         text = subprocess.check_output(["openssl", "pkey", "-inform", "DER"], input=der)
     else:
         forms = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL

@@ -1,9 +1,7 @@
 // A tenant's socket. It reads the next frame only once the last is answered, so a slow reader holds
 // up no one else, and holds one frame's memory.
 #pragma once
-#include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
-#include <asio/post.hpp>
 #include <asio/read.hpp>
 #include <asio/write.hpp>
 #include <atomic>
@@ -25,7 +23,10 @@ struct Limits {
 class Connection : public Tenant, public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, Service& service, Limits& limits)
-      : socket_(std::move(socket)), service_(service), limits_(limits) {}
+      : Tenant(socket.get_executor().context()),
+        socket_(std::move(socket)),
+        service_(service),
+        limits_(limits) {}
   ~Connection() override { hold(0), limits_.free_connections++; }
 
   void next() {
@@ -44,8 +45,6 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     asio::error_code ignored;
     if (Clock::now() > deadline_) socket_.close(ignored);
   }
-
-  void post(std::function<void()> step) override { asio::post(executor_, std::move(step)); }
 
   void reply(Status status) override {
     deadline_ = Clock::now() + limits_.patience;
@@ -114,7 +113,6 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
   }
 
   Socket socket_;
-  const Socket::executor_type executor_ = socket_.get_executor();
   Service& service_;
   Limits& limits_;
   std::array<std::uint8_t, REQUEST_HEADER> header_;

@@ -36,8 +36,11 @@ struct Key {
     const auto no_password = [](char*, int, int, void*) { return -1; };
     const OpensslKey key(PEM_read_bio_PrivateKey(file.get(), nullptr, no_password, nullptr),
                          EVP_PKEY_free);
-    if (!key)
-      throw std::runtime_error(path + " has no private key in PEM that is without a password.");
+    if (!key) {
+      throw std::runtime_error(path +
+                               " has no private key in PEM that is without a password. Early "
+                               "releases of OpenSSL 3.0 read an SM2 key only as PKCS #8.");
+    }
     char group[64] = "";
     EVP_PKEY_get_group_name(key.get(), group, sizeof group, nullptr);
     curve = group == std::string("SM2") ? SM2 : P256;

@@ -83,8 +83,8 @@ void finish_batch(Queue::Batch* taken, const Number* const* columns) {
     for (int i = 0; i < OUTPUTS[work->kernel]; i++)
       std::copy_n(columns[i] + at, work->rows, &work->output(i, 0));
     at += work->rows;
-    std::exchange(work->done, {})(work);
   }
+  Queue::deliver(std::move(*batch));
 }
 
 void close_queue(Server* server) { server->service.queue.close(); }

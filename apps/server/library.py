@@ -15,6 +15,13 @@ from eccbench.files import PACKAGE, ROOT
 from eccbench.plan import Plan, make_plan
 
 CURVES = ("p256", "sm2")
+# In the order of queue.hpp.
+KERNELS = (
+    *(f"nonces.{curve}" for curve in CURVES),
+    *(f"ecdsa-verify.{curve}.tuned-vartime" for curve in CURVES),
+    *(f"ecdh.{curve}.tuned" for curve in CURVES),
+    *("sm2-verify.sm2.tuned-vartime", "variable-base.sm2.tuned", "point-add.sm2.gecc"),
+)
 MOST_THREADS = 256
 # For the GPU's driver and the rest of a process, and for each of its network threads.
 _SPARE_FILES, _THREAD_FILES = 200, 3
@@ -42,13 +49,7 @@ def _nonces(curve: str) -> Plan:
 
 
 def plans() -> list[Plan]:
-    """In the order of queue.hpp."""
-    names = [
-        *(f"ecdsa-verify.{curve}.tuned-vartime" for curve in CURVES),
-        *(f"ecdh.{curve}.tuned" for curve in CURVES),
-        *("sm2-verify.sm2.tuned-vartime", "variable-base.sm2.tuned", "point-add.sm2.gecc"),
-    ]
-    return [*map(_nonces, CURVES), *map(plan_named, names)]
+    return [*map(_nonces, CURVES), *map(plan_named, KERNELS[len(CURVES) :])]
 
 
 @cache

@@ -3,9 +3,12 @@
 #pragma once
 #include <openssl/crypto.h>
 
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -28,7 +31,8 @@ struct Work {
   const std::size_t rows;
   // A column after another: the inputs, and then the outputs.
   std::vector<Number> cells = std::vector<Number>(rows * (INPUTS[kernel] + OUTPUTS[kernel]));
-  // Called once, on a stream's thread.
+  // `done` is called once: on this network thread, or without one on the stream's.
+  asio::io_context* home = nullptr;
   std::function<void(std::shared_ptr<Work>)> done = {};
 
   ~Work() { OPENSSL_cleanse(cells.data(), cells.size() * sizeof(Number)); }
@@ -67,6 +71,18 @@ class Queue {
       batch.push_back(std::move(own.front())), own.pop_front();
     }
     return batch;
+  }
+
+  // Waking a thread costs more than a small frame does, so each is woken once for a batch.
+  static void deliver(Batch batch) {
+    std::map<asio::io_context*, Batch> shares;
+    for (auto& work : batch) shares[work->home].push_back(std::move(work));
+    for (auto& [home, share] : shares) {
+      auto finish = [own = std::move(share)] {
+        for (const auto& work : own) std::exchange(work->done, {})(work);
+      };
+      home ? asio::post(*home, std::move(finish)) : finish();
+    }
   }
 
   void close() {

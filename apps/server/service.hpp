@@ -7,15 +7,17 @@
 
 // A connection. It has one frame at a time, and only its own thread touches it.
 struct Tenant {
+  asio::io_context& home;
   Header header;
   std::vector<Bytes> requests;
   Writer answers;
   // Of key exchanges that have begun, by the x of their point.
   std::map<Number, Nonce> ephemerals;
 
+  explicit Tenant(asio::io_context& own) : home(own) {}
   virtual ~Tenant() = default;
   // From any thread: runs it on the tenant's.
-  virtual void post(std::function<void()> step) = 0;
+  void post(std::function<void()> step) { asio::post(home, std::move(step)); }
   virtual void reply(Status status) = 0;
 };
 
@@ -57,8 +59,9 @@ struct Call {
     const std::shared_ptr<Work> work(new Work{kernel, count()});
     std::vector<bool> sound(count());
     for (std::size_t i = 0; i < count(); i++) sound[i] = fill(*work, i);
-    work->done = [tenant = tenant, then, sound](std::shared_ptr<Work> own) {
-      tenant->post([=] { then(*own, sound); });
+    work->home = &tenant->home;
+    work->done = [then = std::move(then), sound = std::move(sound)](std::shared_ptr<Work> own) {
+      then(*own, sound);
     };
     service.queue.add(work);
   }

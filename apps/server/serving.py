@@ -14,7 +14,7 @@ from threading import Barrier, BrokenBarrierError
 from typing import NamedTuple
 
 from eccbench import backends
-from eccbench.apps.kernels import LIMBS
+from eccbench.apps.kernels import LIMBS, shape_for
 from eccbench.apps.server import library
 from eccbench.build.compile import build_all
 from eccbench.curves import CURVES
@@ -22,7 +22,7 @@ from eccbench.errors import UsageError
 from eccbench.limbs import to_column
 from eccbench.plan import Shape
 from eccbench.program import Batch, Program
-from eccbench.records import BackendName
+from eccbench.records import BackendName, Device
 
 _MOST_REQUESTS, _MOST_COLUMNS = 1024, 5
 LEAST_TOKEN, MOST_TOKEN = 16, 1024
@@ -55,10 +55,19 @@ class _Options(ctypes.Structure):
 
 
 class _Card(NamedTuple):
+    device: Device
     streams: int
-    shape: Shape
     batch_rows: int
     blocks_ahead: int
+
+    def shape(self, kernel: int, rows: int) -> Shape:
+        return shape_for(library.KERNELS[kernel], rows, self.device)
+
+    @property
+    def builds(self) -> set[tuple[int, Shape]]:
+        """On the host a table takes seconds, so there each kernel waits until it is needed."""
+        kernels = range(len(library.KERNELS) if self.device.backend == "cuda" else 0)
+        return {(k, self.shape(k, rows)) for k in kernels for rows in (1, self.batch_rows)}
 
 
 class Running(NamedTuple):
@@ -78,21 +87,20 @@ def _curves() -> bytes:
     return to_column(values, LIMBS).tobytes()
 
 
-def _stream(server: c_void_p, name: BackendName, card: _Card, ready: Barrier) -> None:
+def _stream(server: c_void_p, card: _Card, ready: Barrier) -> None:
     own, plans = library.opened(), library.plans()
 
     @cache
-    def prepared(kernel: int) -> tuple[Program, Batch]:
-        program = Program(backend, plans[kernel], card.shape)
+    def prepared(kernel: int, shape: Shape) -> tuple[Program, Batch]:
+        program = Program(backend, plans[kernel], shape)
         program.set_up(batch := Batch.allocate(backend, plans[kernel], card.batch_rows))
         return program, batch
 
     try:
-        backend = backends.open_backend(name)
+        backend = backends.open_backend(card.device.backend)
         columns = [backend.staging(card.batch_rows, LIMBS) for _ in range(_MOST_COLUMNS)]
-        # On the host a table takes seconds, so there each waits until it is needed.
-        for number in range(len(plans) if name == "cuda" else 0):
-            prepared(number)
+        for build in card.builds:
+            prepared(*build)
         backend.wait()
     except BaseException:
         ready.abort()
@@ -101,7 +109,7 @@ def _stream(server: c_void_p, name: BackendName, card: _Card, ready: Barrier) ->
     pointers = (c_void_p * _MOST_COLUMNS)(*(column.ctypes.data for column in columns))
     kernel, rows = c_int(), c_int()
     while taken := own.take_batch(server, card.batch_rows, pointers, byref(kernel), byref(rows)):
-        program, whole = prepared(kernel.value)
+        program, whole = prepared(kernel.value, card.shape(kernel.value, rows.value))
         batch = whole.part(slice(0, rows.value))
         batch.upload(columns[: len(batch.of("input"))])
         program.enqueue(batch)
@@ -111,11 +119,13 @@ def _stream(server: c_void_p, name: BackendName, card: _Card, ready: Barrier) ->
 
 
 def _card(name: BackendName) -> _Card:
+    device = backends.describe(name)
     if name == "host":
-        return _Card(1, Shape(32, 1), _MOST_REQUESTS, 0)
-    device, shape = backends.describe(name), Shape(512, 1)
-    build_all([(plan, shape) for plan in library.plans()], device.target)
-    return _Card(3, shape, max(_MOST_REQUESTS, device.multiprocessors * shape.threads), 6)
+        return _Card(device, 1, _MOST_REQUESTS, 0)
+    card = _Card(device, 3, max(_MOST_REQUESTS, device.multiprocessors * 512), 6)
+    plans = library.plans()
+    build_all([(plans[kernel], shape) for kernel, shape in card.builds], device.target)
+    return card
 
 
 @contextmanager
@@ -132,7 +142,7 @@ def serving(options: Options, backend: BackendName) -> Iterator[Running]:
     )
     library.require_success(own.start_server(byref(given), byref(server), byref(bound)))
     pool, ready = ThreadPoolExecutor(card.streams), Barrier(card.streams + 1)
-    streams = [pool.submit(_stream, server, backend, card, ready) for _ in range(card.streams)]
+    streams = [pool.submit(_stream, server, card, ready) for _ in range(card.streams)]
     try:
         ready.wait()
         yield Running(host, bound.value, streams)

@@ -56,7 +56,7 @@ def run_and_print(chosen: Iterable[Workload], device: Device, settings: Settings
         path, own = record(workload, device, settings)
         rows = [*workload_runs.flatten(source, path, own)]
         more = (
-            ("connections", "median_latency", "latency_99")
+            ("connections", "per_frame", "median_latency", "latency_99")
             if rows[0]["connections"]
             else ("seconds",)
         )
