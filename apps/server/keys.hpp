@@ -1,6 +1,7 @@
 // Private keys, from PEM files.
 #pragma once
 #include <openssl/core_names.h>
+#include <openssl/ec.h>
 #include <openssl/pem.h>
 
 #include <memory>
@@ -11,24 +12,33 @@
 
 using OpensslKey = std::shared_ptr<EVP_PKEY>;
 
-inline Number parameter(const OpensslKey& key, const char* name) {
+inline std::shared_ptr<BIGNUM> private_part(const OpensslKey& key) {
   BIGNUM* value = nullptr;
-  Number number{};
-  if (EVP_PKEY_get_bn_param(key.get(), name, &value)) {
-    BN_bn2lebinpad(value, reinterpret_cast<unsigned char*>(&number), sizeof number);
+  if (!EVP_PKEY_get_bn_param(key.get(), OSSL_PKEY_PARAM_PRIV_KEY, &value)) {
+    throw std::runtime_error("OpenSSL does not give a key's private part.");
   }
-  return BN_clear_free(value), number;
+  return {value, BN_clear_free};
 }
 
-inline Point public_point(const OpensslKey& key) {
-  return {parameter(key, OSSL_PKEY_PARAM_EC_PUB_X), parameter(key, OSSL_PKEY_PARAM_EC_PUB_Y)};
+// From the private key, since early releases of OpenSSL 3.0 give no point if its file had none.
+inline Point public_point(const OpensslKey& key, CurveNumber curve) {
+  const std::shared_ptr<EC_GROUP> group(
+      EC_GROUP_new_by_curve_name(curve == SM2 ? NID_sm2 : NID_X9_62_prime256v1), EC_GROUP_free);
+  const std::shared_ptr<EC_POINT> point(EC_POINT_new(group.get()), EC_POINT_free);
+  std::uint8_t bytes[65];
+  if (!EC_POINT_mul(group.get(), point.get(), private_part(key).get(), nullptr, nullptr, nullptr) ||
+      EC_POINT_point2oct(group.get(), point.get(), POINT_CONVERSION_UNCOMPRESSED, bytes,
+                         sizeof bytes, nullptr) != sizeof bytes) {
+    throw std::runtime_error("OpenSSL gives no point for a key.");
+  }
+  return {number_of({bytes + 1, 32}), number_of({bytes + 33, 32})};
 }
 
 struct Key {
   CurveNumber curve;
   Point point;
   // d, and modulo n both d R and R / (1 + d).
-  Number d, scaled, over_successor;
+  Number d{}, scaled, over_successor;
 
   Key(const std::string& path, const Curve* curves) {
     const std::shared_ptr<BIO> file(BIO_new_file(path.c_str(), "r"), BIO_free);
@@ -48,7 +58,7 @@ struct Key {
       throw std::runtime_error(path + " has a key that is neither on P-256 nor on SM2's curve.");
     }
     const Modulus& n = curves[curve].n;
-    d = parameter(key, OSSL_PKEY_PARAM_PRIV_KEY), point = public_point(key);
+    BN_bn2lebinpad(private_part(key).get(), reinterpret_cast<unsigned char*>(&d), sizeof d);
     const std::shared_ptr<EVP_PKEY_CTX> checker(EVP_PKEY_CTX_new(key.get(), nullptr),
                                                 EVP_PKEY_CTX_free);
     const Number successor = n.plus(d, {1});
@@ -56,6 +66,7 @@ struct Key {
         (curve == SM2 && !n.admits(successor))) {
       throw std::runtime_error(path + " has a key that is not valid.");
     }
+    point = public_point(key, curve);
     scaled = n.times(d, n.r_squared), over_successor = n.inverses({&successor, 1})[0];
   }
 

@@ -70,6 +70,7 @@ Queue::Batch* take_batch(Server* server, int most_rows, Number* const* columns, 
   *rows = 0;
   for (const auto& work : batch) {
     *kernel = work->kernel;
+    if (work->fill) work->fill(*work);
     for (int i = 0; i < INPUTS[*kernel]; i++)
       std::copy_n(&work->input(i, 0), work->rows, columns[i] + *rows);
     *rows += work->rows;

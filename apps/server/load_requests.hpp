@@ -56,7 +56,7 @@ struct Signed {
     BN_bn2binpad(ECDSA_SIG_get0_r(parts.get()), r.data(), r.size());
     BN_bn2binpad(ECDSA_SIG_get0_s(parts.get()), s.data(), s.size());
     digest[9] ^= forged;
-    const Point point = public_point(key);
+    const Point point = public_point(key, P256);
     for (const Bytes32& part : {bytes_of(point.x), bytes_of(point.y), r, s, digest}) {
       request.insert(request.end(), part.begin(), part.end());
     }

@@ -61,12 +61,26 @@ class NoncePool {
     while (lacking--) order();
   }
 
-  void order() {
-    const std::shared_ptr<Work> work(new Work{kernel_, rows_});
-    draw(&work->input(0, 0), rows_);
-    for (std::size_t row = 0; row < rows_; row++) {
-      while (!n_.admits(work->input(0, row))) draw(&work->input(0, row), 1);
+  // A block that no one holds is filled again, since new memory takes milliseconds to map.
+  std::shared_ptr<Work> empty_block() {
+    std::unique_ptr<Work> block;
+    if (const std::lock_guard held(spare_->mutex); !spare_->blocks.empty()) {
+      block = std::move(spare_->blocks.back()), spare_->blocks.pop_back();
     }
+    return {block ? block.release() : new Work{kernel_, rows_}, [spare = spare_](Work* own) {
+              const std::lock_guard held(spare->mutex);
+              spare->blocks.emplace_back(own);
+            }};
+  }
+
+  void order() {
+    const std::shared_ptr<Work> work = empty_block();
+    work->fill = [this](Work& block) {
+      draw(&block.input(0, 0), rows_);
+      for (std::size_t row = 0; row < rows_; row++) {
+        while (!n_.admits(block.input(0, row))) draw(&block.input(0, row), 1);
+      }
+    };
     work->done = [this](std::shared_ptr<Work> block) {
       std::unique_lock held(mutex_);
       ready_.push_back(std::move(block)), ordered_--;
@@ -81,6 +95,13 @@ class NoncePool {
     }
   }
 
+  struct Spare {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Work>> blocks;
+  };
+
+  // A tenant's block may outlive the pool.
+  const std::shared_ptr<Spare> spare_ = std::make_shared<Spare>();
   Queue& queue_;
   const int kernel_;
   const Modulus n_;

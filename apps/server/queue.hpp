@@ -31,6 +31,8 @@ struct Work {
   const std::size_t rows;
   // A column after another: the inputs, and then the outputs.
   std::vector<Number> cells = std::vector<Number>(rows * (INPUTS[kernel] + OUTPUTS[kernel]));
+  // If there is one, it sets the inputs on the stream's thread, where it holds up no tenant.
+  std::function<void(Work&)> fill = {};
   // `done` is called once: on this network thread, or without one on the stream's.
   asio::io_context* home = nullptr;
   std::function<void(std::shared_ptr<Work>)> done = {};

@@ -122,7 +122,7 @@ def _card(name: BackendName) -> _Card:
     device = backends.describe(name)
     if name == "host":
         return _Card(device, 1, _MOST_REQUESTS, 0)
-    card = _Card(device, 3, max(_MOST_REQUESTS, device.multiprocessors * 512), 6)
+    card = _Card(device, 4, max(_MOST_REQUESTS, device.multiprocessors * 512), 8)
     plans = library.plans()
     build_all([(plans[kernel], shape) for kernel, shape in card.builds], device.target)
     return card
