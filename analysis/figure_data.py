@@ -13,11 +13,10 @@ _RATES = {"Operations a second": "ops_per_s", "Low": "ops_per_s_low", "High": "o
 _CYCLES = ["Least cycles", "Median cycles", "Most cycles"]
 
 
-def _rates(data: Data, rows: pd.DataFrame, **more: str) -> Table:
+def _rates(data: Data, rows: pd.DataFrame, with_peers: bool = True, /, **more: str) -> Table:
     """With the second-hand figures of the same operations. `more` are columns, by their title."""
     columns = NAMES | {"Batch": "batch", "Rows per SM": "batch_per_sm"} | _RATES | more
-    jobs = set(zip(rows["operation"], rows["curve"], strict=True))
-    peers = data.peers[data.peers["operation"].isin([operation for operation, _ in jobs])]
+    peers = data.peers[data.peers["operation"].isin(rows["operation"]) & with_peers]
     peers = peers.assign(
         run=peers["card"] + " (second-hand)", variant=peers["system"] + ", " + peers["version"]
     )
@@ -63,7 +62,7 @@ def ablations(data: Data) -> Table:
 def guess_sweeps(data: Data) -> Table:
     more = {"Bits of a window": guess_figure.BITS, "Bytes of the table": "table_bytes"}
     more["Operations a second, the kernel alone"] = guess_figure.ALONE
-    return _rates(data, guess_figure.rows_of(data), **more)
+    return _rates(data, guess_figure.rows_of(data), False, **more)
 
 
 def lab(*experiments: Experiment) -> Callable[[Data], Table]:

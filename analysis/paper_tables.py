@@ -13,6 +13,7 @@ from eccbench.analysis.table import Table
 _RATES = ("ops_per_s", "ops_per_s_low", "ops_per_s_high")
 _PEAK = "Operations a second, ours at the best batch size."
 _BN = "A 254-bit BN curve no longer gives the 128-bit security that EAGL took it to."
+_OCCUPANCY = "In the paper, more shared memory leaves room for fewer instances. Not so on an H100."
 _LATENCY = "rns_table6"
 CAPTIONS = {
     "dong_table3": f"X25519/448 Table III. {_PEAK} The paper's launches are 896 threads of 72 "
@@ -21,8 +22,9 @@ CAPTIONS = {
     _LATENCY: "RNS Table 6. Milliseconds for a multiplication on p224. Ours is the launch of the "
     "smallest batch, and includes the conversions and the recovery of y.",
     "rns_table8": f"RNS Table 8, and Version S from its text, on p224. {_PEAK}",
-    "eagl_table5_3": f"EAGL Table 5.3. Products in Fq4. {_PEAK}",
-    "eagl_table5_4": f"EAGL Table 5.4. Pairings, by an instance's shared memory. {_PEAK}",
+    "eagl_table5_3": f"EAGL Table 5.3. Products in Fq4. {_PEAK} {_OCCUPANCY}",
+    "eagl_table5_4": f"EAGL Table 5.4. Pairings, by an instance's shared memory. {_PEAK} "
+    f"{_OCCUPANCY} Our pairing uses no more than 256 bytes.",
     "eagl_table5_5": f"EAGL Table 5.5 and section 5.5. Point multiplications. {_PEAK}",
     "eagl_table5_7": f"EAGL Table 5.7. {_PEAK} {_BN}",
 }
@@ -81,6 +83,8 @@ def _against_tuned(run: Run, row: Mapping[Any, Any]) -> list[object]:
     variant = "tuned-vartime" if operation.endswith("verify") else "tuned"
     tuned = run.row(f"{operation}.{row['curve']}.{variant}")
     rate, remarks = row["ops_per_s"], notes([row, tuned] if tuned else [row])
+    if row["variant"] == "guess":
+        remarks = "; ".join(filter(None, ["with its CPU stages and their copies", remarks]))
     rival = [tuned["ops_per_s"] / 1e6, tuned["ops_per_s"] / rate] if tuned else [None, None]
     return [run.name, rate / 1e6, *rival, remarks]
 
@@ -102,8 +106,9 @@ def five_papers(data: Data) -> Table:
     return Table(
         "The five papers' point multiplications, in millions a second at the best batch size, "
         "beside tuned on the same card and curve. For verification that is tuned-vartime. Guess "
-        "prints rates only for signatures, which it served over a network. A missing published "
-        "figure is not in our copy.",
+        "prints rates only for signatures, which it served over a network. Its CPU stages overlap "
+        "no launch here, and guess_sweeps has its kernels alone. A missing published figure was "
+        "not printed, or is not in our copy.",
         pd.DataFrame(rows, columns=["Paper", *_THEIRS, "Card", "Ours", "Tuned", "Ratio", "Notes"]),
         {"Published": 4, "Ours": 3, "Tuned": 1, "Ratio": 1},
     )

@@ -11,4 +11,4 @@ batches_per_sm: [1, 4, 16, 64, 256]
 search_at_per_sm: [1, 4, 16, 64, 256]
 profile_at_per_sm: 256
 # A block holds as many multiplications as it has lanes for.
-shapes: [[128, 1], [128, 4], [128, 8], [256, 2], [512, 1]]
+shapes: [[32, 1], [64, 1], [128, 1], [128, 8], [256, 2], [512, 1]]

@@ -12,7 +12,7 @@ from eccbench.backends import exclusive, open_backend
 from eccbench.catalog import Benchmark
 from eccbench.curves import BN_CURVES, CURVES, MODULI
 from eccbench.operations import OPERATIONS, REFUSED, Kind, Operand, Row
-from eccbench.plan import plan_of
+from eccbench.plan import Shape, plan_of
 from eccbench.program import Program
 from eccbench.records import BackendName
 
@@ -139,7 +139,8 @@ def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
             return (_byte_string(fields, keys[0], _width(curve)),)
         case Kind.PAIRS:
             return _pairs(fields)
-    if len(keys) == 2 and all(fields.get(key, "") is None for key in keys):
+    is_point = len(keys) == 2 or operand.kind is Kind.TWIST_POINT
+    if is_point and all(fields.get(key, "") is None for key in keys):
         if operand.kind is not Kind.POINT_OR_INFINITY:
             raise RowError("this operation does not take the point at infinity")
         return reference.INFINITY
@@ -152,7 +153,9 @@ def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
         raise RowError(f"the point ({', '.join(keys)}) is not in the generator's subgroup")
     if operand.kind is Kind.TWIST_POINT:
         own = BN_CURVES[curve]
-        if not twist.in_g2(own, twist.from_columns(own, values)):
+        if not twist.on_twist(own, point := twist.from_columns(own, values)):
+            raise RowError(f"the point ({', '.join(keys)}) is not on the twist: 0 is the real part")
+        if not twist.in_g2(own, point):
             raise RowError(f"the point ({', '.join(keys)}) is not in the group G2")
     return values
 
@@ -210,7 +213,9 @@ def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: T
     """Writes a line for each row, in order. Returns how many of them are errors."""
     names = benchmark.operation, benchmark.curve
 
-    program = Program(open_backend(backend), plan_of(benchmark))
+    # A block's threads stay in step with its longest check, which on the host they do in turn.
+    small = backend == "host" and benchmark.operation == "pairing-check"
+    program = Program(open_backend(backend), plan_of(benchmark), Shape(32, 1) if small else None)
     lines, errors = _lines(source), 0
     while batch := [*_batch(lines, *names)]:
         with exclusive(backend):

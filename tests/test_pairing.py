@@ -156,7 +156,13 @@ def test_eval_pairs_a_point_of_g2_and_no_other():
     keys, good = OPERATIONS["pairing"].inputs, pair(BN254, 2, 3)
     rows = good, (*good[:2], *twist.columns(twist.outside_g2(BN254)))
     lines = [dict(zip(keys, map(hex, row), strict=True)) for row in rows]
-    right, wrong = evaluated(PAIRINGS[0], "host", lines)
+    lines += [
+        lines[0] | {"qx0": lines[0]["qx1"], "qx1": lines[0]["qx0"]},
+        lines[0] | dict.fromkeys(keys[2:]),
+    ]
+    right, wrong, swapped, infinite = evaluated(PAIRINGS[0], "host", lines)
+    assert "real part" in swapped["error"]
+    assert "infinity" in infinite["error"]
     assert tuple(int(text, 16) for text in right.values()) == expected("pairing", "bn254", good)
     assert "not in the group G2" in wrong["error"]
 
