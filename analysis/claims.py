@@ -65,7 +65,8 @@ class Claim(Model):
 
     def verdict(self, ours: Interval) -> Verdict:
         if self.rule in ("gain", "order") and ours.low <= 1 + _LEAST_GAIN:
-            return Verdict.UNDECIDED if ours.high > 1 + _LEAST_GAIN else Verdict.FAILS
+            needed = max(_LEAST_GAIN, _SHARE_OF_GAIN * ((self.published or 1) - 1))
+            return Verdict.UNDECIDED if ours.high > 1 + needed else Verdict.FAILS
         if self.rule == "order":
             return Verdict.HOLDS
         if self.rule == "gain":
@@ -100,7 +101,7 @@ def _outcome(claim: Claim, run: Run) -> list[object]:
     ours = values[0].interval.over(values[1].interval) if claim.over else values[0].interval
     verdict = claim.verdict(ours)
     why = claim.why.get(run.target or "any", "") * (verdict is not Verdict.HOLDS)
-    if verdict is Verdict.UNDECIDED:
+    if claim.rule in ("gain", "order") and ours.low <= 1 + _LEAST_GAIN < ours.high:
         why = f"Its interval reaches both sides of {1 + _LEAST_GAIN}. {why}".strip()
     remarks = "; ".join(dict.fromkeys(value.notes for value in values if value.notes))
     why = " ".join(filter(None, [why, remarks and f"({remarks})"]))
@@ -141,7 +142,7 @@ def claims(data: Data) -> Table:
         "The papers' claims, measured again. A claimed gain holds if ours is "
         f"{_SHARE_OF_GAIN:.0%} of it or more, and in direction only if ours is less but its whole "
         f"interval is above {1 + _LEAST_GAIN}, or the published figure is not in our copy. It "
-        f"is undecided if the interval has {1 + _LEAST_GAIN} within it. A "
+        "is undecided if the interval reaches from below that to where it would hold. A "
         f"count or an interval holds within {_TOLERANCE:.0%}. So does a rate, or above, once "
         "scaled to the paper's card by multiprocessors and clock, which an application's is not. "
         "A derived figure is "

@@ -15,7 +15,7 @@ from eccbench.analysis.claims import Verdict
 from eccbench.analysis.data import SERIES, Data, notes
 from eccbench.analysis.predictions import predictions
 from eccbench.analysis.runs import run_name
-from eccbench.analysis.table import Table
+from eccbench.analysis.table import Table, places
 from eccbench.records import Provenance
 
 FILE = "report.html"
@@ -109,7 +109,9 @@ def _origins(data: Data) -> Iterator[dict[str, object]]:
 
 
 def _number(value: float | None, decimals: int = 0) -> str:
-    return text.MISSING if value is None or pd.isna(value) else f"{value:,.{decimals}f}"
+    if value is None or pd.isna(value):
+        return text.MISSING
+    return f"{value:,.{places(value, decimals)}f}"
 
 
 def _data_url(content: bytes | str, kind: str) -> str:

@@ -1,5 +1,6 @@
 """A table, and its three files."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +21,12 @@ def _literal(tabular: str) -> str:
     return guarded.replace("|", r"\textbar{}").replace("`", r"\textasciigrave{}")
 
 
+def places(value: float, least: int) -> int:
+    """With two decimals or more, a small value gets those that its first two digits need."""
+    small = least >= 2 and 1e-6 < abs(value) < 1
+    return max(least, 1 - math.floor(math.log10(abs(value)))) if small else least
+
+
 @dataclass(frozen=True)
 class Table:
     caption: str
@@ -30,12 +37,15 @@ class Table:
     def _cell(self, column: str, value: object) -> str | float | None:
         if not isinstance(value, int | float):
             return value if isinstance(value, str) else None
-        return None if pd.isna(value) else round(value, self.decimals.get(column))
+        if pd.isna(value):
+            return None
+        least = self.decimals.get(column)
+        return round(value, None if least is None else places(value, least))
 
     def _shown(self, column: str, cell: str | float | None) -> str:
         if cell is None or isinstance(cell, str):
             return text.MISSING if cell is None else cell
-        return f"{cell:.{self.decimals.get(column, 0)}f}"
+        return f"{cell:.{places(cell, self.decimals.get(column, 0))}f}"
 
     @property
     def header(self) -> list[str]:

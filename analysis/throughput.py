@@ -59,16 +59,20 @@ def _draw_ours(axes: Axes, data: Data, rows: pd.DataFrame) -> None:
     axes.legend(handles=keys, loc="upper left", ncols=2, fontsize=6, handlelength=2.6)
 
 
+def _in_a_job_with(rows: pd.DataFrame, chosen: "pd.Series[bool]") -> "pd.Series[bool]":
+    return chosen.groupby([rows[key] for key in _JOB]).transform("any").astype(bool)
+
+
 def rows_of(data: Data) -> pd.DataFrame:
     """Signatures and ECDH only where a run has them at several sizes.
 
-    Sweeps from small batches up that have a tuned kernel are left to latency_by_batch.
+    Sweeps from small batches up that have a tuned kernel are left to latency_by_batch. EAGL has
+    tables of its own, and beside it jacobian runs only to check it.
     """
     small = latency.rows_of(data)
-    tuned = (
-        small["variant"].isin(steps.TUNED).groupby([small[key] for key in _JOB]).transform("any")
-    )
-    rows = data.swept.drop(small.index[tuned])
+    rows = data.swept.drop(small.index[_in_a_job_with(small, small["variant"].isin(steps.TUNED))])
+    eagl = rows["variant"].str.startswith("eagl").astype(bool)
+    rows = rows[~eagl & ~(_in_a_job_with(rows, eagl) & (rows["variant"] == "jacobian"))]
     rows = rows[~rows["variant"].isin(steps.INTERMEDIATE) & ~steps.of_other_papers(rows)]
     protocols = [name for name, operation in OPERATIONS.items() if operation.on_scalars]
     return rows[~rows["operation"].isin(protocols) | rows.duplicated(SERIES, keep=False)]

@@ -8,7 +8,9 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -122,9 +124,10 @@ def matches(entry, *patterns):
     return any(fnmatch(entry.name, pattern) for pattern in patterns)
 
 
-def awaits_a_gpu(entry):
-    """The tuned kernels that have no recorded check of constant time on a GPU."""
-    return matches(entry, "x25519.*", "*.curve448.tuned", "variable-base.bn254.*")
+def from_py_ecc(module):
+    """It would raise the limit of recursion for every other test, past what the stack holds."""
+    with patch("sys.setrecursionlimit"):
+        return import_module(f"py_ecc.{module}")
 
 
 def skip_if_left_to_a_gpu(entry, backend_name):

@@ -4,7 +4,6 @@ import random
 import shutil
 
 import pytest
-from support import awaits_a_gpu
 
 from eccbench import catalog, leak_records, records
 from eccbench.analysis.data import Data
@@ -109,8 +108,8 @@ def test_every_tuned_kernel_has_all_three_checks_on_record():
         record = leak_records.read(path)
         ran = {check: leaks for check, leaks in record.verdicts.items() if leaks is not None}
         verdicts.setdefault(record.name, {}).update(ran)
+    dong = catalog.select(["x25519", "x448"])
     assert verdicts == {
         b.name: dict.fromkeys(leak_records.CHECKS, b.variant == "tuned-vartime")
-        for b in TUNED
-        if not awaits_a_gpu(b)
+        for b in (*TUNED, *dong)
     }

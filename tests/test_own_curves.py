@@ -2,10 +2,9 @@
 
 import json
 import shutil
-from importlib import import_module
-from unittest.mock import patch
 
 import pytest
+from support import from_py_ecc
 
 from eccbench import catalog, declarations, settings
 from eccbench.curves import MODULI
@@ -13,10 +12,7 @@ from eccbench.errors import EccbenchError
 from eccbench.files import ROOT
 from eccbench.own_curves import is_prime
 
-# It would raise the limit for every other test, past what the stack holds.
-with patch("sys.setrecursionlimit"):
-    bls = import_module("py_ecc.optimized_bls12_381")
-
+bls = from_py_ecc("optimized_bls12_381")
 BLS, WINDOW = ROOT / "examples" / "bls12-381", ROOT / "examples" / "window"
 
 # brainpoolP256t1 takes signatures, and P-224's prime is 1 modulo 4.

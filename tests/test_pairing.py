@@ -5,8 +5,7 @@ import math
 import runpy
 
 import pytest
-from py_ecc import optimized_bn128 as peer
-from support import evaluated
+from support import evaluated, from_py_ecc
 
 from eccbench import catalog, pairing, reference, twist
 from eccbench.build import toolkit
@@ -22,6 +21,7 @@ from eccbench.plan import DEFAULT_SHAPE, plan_of
 from eccbench.program import Program
 from eccbench.random_rows import random_rows
 
+peer = from_py_ecc("optimized_bn128")
 BN254 = BN_CURVES["bn254"]
 CHECK = catalog.find("pairing-check", "bn254")
 PAIRINGS = [catalog.find("pairing", "bn254"), catalog.find("pairing", "bn254-eagl", "eagl")]

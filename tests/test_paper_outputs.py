@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatch
 
+import pandas as pd
 import pytest
 from support import made_up_piece, store
 
@@ -9,6 +10,7 @@ from eccbench import catalog, settings
 from eccbench.analysis import guess_figure, latency, outputs, paper_tables, throughput
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
+from eccbench.analysis.table import Table
 
 SEARCH = {"128x4": 2e-3, "512x1": 4e-3}
 
@@ -70,3 +72,9 @@ def test_guess_is_drawn_by_its_window(data):
 def test_they_do_not_crowd_the_other_figures(data):
     assert latency.rows_of(data).empty
     assert {*throughput.rows_of(data)["operation"]} == {"x25519"}
+
+
+def test_a_small_rate_is_not_shown_as_zero():
+    frame = pd.DataFrame({"Rate": [0.00045, 0.078, 0.5, 0.0, 108.816], "Percent": [0.04] * 5})
+    rates, percents = zip(*Table("", frame, {"Rate": 2, "Percent": 1}).shown, strict=True)
+    assert (rates, {*percents}) == (("0.00045", "0.078", "0.50", "0.00", "108.82"), {"0.0"})
