@@ -62,13 +62,14 @@ def predicted_cycles(data: Data) -> Figure:
                 axes.plot(
                     points["measured"], points[column], marker, color=colour, mfc="none", mew=0.8
                 )
+    span = 1e2, max([1e8, *(2 * frame["measured"] if len(frame) else ())])
     for axes in (cycles, errors):
-        axes.set(xscale="log", xlim=(1e2, 1e8), xlabel="Measured cycles for 32 operations")
-    cycles.set(yscale="log", ylim=(1e2, 1e8), ylabel="Predicted cycles")
+        axes.set(xscale="log", xlim=span, xlabel="Measured cycles for 32 operations")
+    cycles.set(yscale="log", ylim=span, ylabel="Predicted cycles")
     for axis in (cycles.xaxis, cycles.yaxis, errors.xaxis):
         axis.set_major_formatter(EngFormatter())
         axis.set_minor_locator(NullLocator())
-    cycles.plot([1e2, 1e8], [1e2, 1e8], color="0.6", linewidth=0.6, zorder=0)
+    cycles.plot(span, span, color="0.6", linewidth=0.6, zorder=0)
     errors.axhspan(-_TOLERANCE, _TOLERANCE, color="0.92", zorder=0)
     errors.axhline(0, color="0.6", linewidth=0.6, zorder=1)
     errors.set_ylabel("Error of the prediction (%)")

@@ -180,6 +180,16 @@ def test_the_standards_cases_of_sm2(cli, test_data, backend_name):
         assert process.wait(60) == 0
 
 
+def test_a_generator_that_fails_ends_the_server_with_that_cause(cli, keys):
+    shim = build_library({"shim.cpp": (ROOT / "tests" / "fixed_nonces.cpp").read_text()})
+    options = keys[0], "--backend", "host"
+    with listening(cli, "serve", *options, LD_PRELOAD=str(shim), NONCES="") as (process, place):
+        with Client(place) as client, pytest.raises(EccbenchError):
+            client.ecdsa_sign(0, [bytes(32)])
+        assert process.wait(60) == 1
+        assert "generator failed" in process.stderr.read()
+
+
 def test_no_nonce_repeats_across_threads_or_restarts(keys, backend_name):
     def every_r(place):
         with Client(place) as client:

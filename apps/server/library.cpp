@@ -63,19 +63,21 @@ const char* start_server(const Options* options, Server** server, int* port) {
   return cause_of_failure([&] { *port = (*server = new Server(*options))->network->port(); });
 }
 
-// Waits for rows, and copies their inputs into these columns. Null once the queue is closed.
-Queue::Batch* take_batch(Server* server, int most_rows, Number* const* columns, int* kernel,
-                         int* rows) {
-  Queue::Batch batch = server->service.queue.take(most_rows);
-  *rows = 0;
-  for (const auto& work : batch) {
-    *kernel = work->kernel;
-    if (work->fill) work->fill(*work);
-    for (int i = 0; i < INPUTS[*kernel]; i++)
-      std::copy_n(&work->input(i, 0), work->rows, columns[i] + *rows);
-    *rows += work->rows;
-  }
-  return batch.empty() ? nullptr : new Queue::Batch(std::move(batch));
+// Waits for rows, and copies their inputs into these columns. Takes null once the queue is closed.
+const char* take_batch(Server* server, int most_rows, Number* const* columns, Queue::Batch** taken,
+                       int* kernel, int* rows) {
+  return cause_of_failure([&] {
+    Queue::Batch batch = server->service.queue.take(most_rows);
+    *rows = 0;
+    for (const auto& work : batch) {
+      *kernel = work->kernel;
+      if (work->fill) work->fill(*work);
+      for (int i = 0; i < INPUTS[*kernel]; i++)
+        std::copy_n(&work->input(i, 0), work->rows, columns[i] + *rows);
+      *rows += work->rows;
+    }
+    *taken = batch.empty() ? nullptr : new Queue::Batch(std::move(batch));
+  });
 }
 
 void finish_batch(Queue::Batch* taken, const Number* const* columns) {

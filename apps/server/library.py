@@ -63,9 +63,8 @@ def opened() -> ctypes.CDLL:
         raise EccbenchError(
             "The server needs the headers of Asio and of OpenSSL 3: libasio-dev and libssl-dev."
         ) from None
-    for function in (library.start_server, library.write_new_key, library.generate_load):
-        function.restype = ctypes.c_char_p
-    library.take_batch.restype = ctypes.c_void_p
+    for name in ("start_server", "take_batch", "write_new_key", "generate_load"):
+        getattr(library, name).restype = ctypes.c_char_p
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     return library

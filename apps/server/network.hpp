@@ -67,7 +67,15 @@ class Network {
         });
   }
 
-  std::deque<Loop> loops_;
+  // The first ends first: it holds the pending accept, whose socket belongs to another.
+  struct Loops : std::deque<Loop> {
+    using deque::deque;
+    ~Loops() {
+      while (!empty()) pop_front();
+    }
+  };
+
+  Loops loops_;
   asio::basic_socket_acceptor<tcp, asio::io_context::executor_type> acceptor_;
   asio::steady_timer pause_{loops_[0].context};
   Service& service_;

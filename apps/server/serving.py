@@ -107,15 +107,20 @@ def _stream(server: c_void_p, card: _Card, ready: Barrier) -> None:
         raise
     ready.wait()
     pointers = (c_void_p * _MOST_COLUMNS)(*(column.ctypes.data for column in columns))
-    kernel, rows = c_int(), c_int()
-    while taken := own.take_batch(server, card.batch_rows, pointers, byref(kernel), byref(rows)):
+    taken, kernel, rows = c_void_p(), c_int(), c_int()
+    while True:
+        library.require_success(
+            own.take_batch(server, card.batch_rows, pointers, *map(byref, (taken, kernel, rows)))
+        )
+        if not taken:
+            return
         program, whole = prepared(kernel.value, card.shape(kernel.value, rows.value))
         batch = whole.part(slice(0, rows.value))
         batch.upload(columns[: len(batch.of("input"))])
         program.enqueue(batch)
         batch.download(columns[: len(batch.of("output"))])
         backend.wait()
-        own.finish_batch(c_void_p(taken), pointers)
+        own.finish_batch(taken, pointers)
 
 
 def _card(name: BackendName) -> _Card:
