@@ -1,5 +1,7 @@
 """The applications' table and figures."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -17,6 +19,7 @@ _SIZES = {
 }
 _SERVER = {"server-verify": "Figure 3: verifying", "server-sign": "Figure 4: signing"}
 _STAGES = {"hashing": "", "verifying": "////", "executing": "....", "storing": "xxxx"}
+_PUBLISHED: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8}
 _STAND_IN = "The ledger is a stand-in for FISCO BCOS, with no consensus or network."
 _COLUMNS = {
     **{"Card": "run", "CPU": "processor", "Benchmark": "name", "Batch": "batch"},
@@ -78,9 +81,15 @@ def by_size(data: Data) -> Figure:
     for axes, name in zip(
         figure.subplots(1, len(present), squeeze=False).flat, present, strict=True
     ):
-        for run, own in lines.by_run(data, ours[ours["operation"] == name]):
+        for run, own in lines.by_run(data, rows := ours[ours["operation"] == name]):
             lines.draw(axes, own, 1, "batch", marker="o", color=style.colour(data, run))
-        _logarithmic(axes, name, _SIZES[name], "Operations a second")
+        axes.set(xscale="log", xlabel=_SIZES[name], ylabel="Operations a second")
+        axes.set_ylim(0, 1.15 * axes.dataLim.y1)
+        axes.set_title(name, loc="left")
+        axes.set_xticks(sizes := sorted({*rows["batch"]}), [f"{size:,.0f}" for size in sizes])
+        axes.yaxis.set_major_formatter(EngFormatter())
+        axes.minorticks_off()
+        axes.grid()
     figure.legend(handles=lines.run_keys(data, ours), loc="outside upper center", ncols=3)
     style.footnote(figure, "Two processes on one card, over loopback. Medians with 95% intervals.")
     return figure
@@ -92,14 +101,18 @@ def server(data: Data) -> Figure:
     figure = Figure((style.PAGE, 4.2), layout="constrained")
     markers = dict(zip(sorted({*ours["per_frame"]}), lines.MARKERS, strict=False))
     dashes = {"median_latency": "-", "latency_99": ":"}
+    papers = data.published("other_papers")
+    published = papers[papers["table"] == "five_papers"].set_index("benchmark")["value"]
     for (rate, time), (name, title) in zip(figure.subplots(2, 2).T, _SERVER.items(), strict=True):
         for (run, count), own in ours[ours["operation"] == name].groupby(["run", "per_frame"]):
             look = {"marker": markers[count], "color": style.colour(data, str(run))}
             lines.draw(rate, own, 1, "connections", **look)
             for key, dash in dashes.items():
                 time.plot(own["connections"], 1e3 * own[key], linestyle=dash, **look)
+        rate.axhline(published[f"ecdsa-{name.removeprefix('server-')}.p256.guess"], **_PUBLISHED)
         _logarithmic(rate, title, "", "Requests a second")
         _logarithmic(time, "", "Connections", "Milliseconds for a frame")
+        time.yaxis.set_major_formatter("{x:g}")
     keys = [
         *lines.run_keys(data, ours),
         *(lines.key(f"{n:g} a frame", marker=m, linestyle="none") for n, m in markers.items()),
@@ -107,6 +120,7 @@ def server(data: Data) -> Figure:
             lines.key(label, linestyle=d)
             for label, d in [("Median", "-"), ("99th percentile", ":")]
         ),
+        lines.key("Published peak, GTX 780 Ti", **_PUBLISHED),
     ]
     figure.legend(handles=keys, loc="outside upper center", ncols=4)
     style.footnote(
@@ -142,7 +156,11 @@ def ledger(data: Data) -> Figure:
     axes.set_xlim(0, 1.15 * axes.dataLim.x1)
     axes.invert_yaxis()
     figure.legend(loc="outside upper center", ncols=len(_STAGES))
-    style.footnote(figure, f"At the largest block, with the speed-up over OpenSSL. {_STAND_IN}")
+    style.footnote(
+        figure,
+        "At the largest block, with the speed-up over OpenSSL, which has every core of that card's "
+        f"machine and no GPU. {_STAND_IN}",
+    )
     return figure
 
 
