@@ -101,7 +101,7 @@ def _outcome(claim: Claim, run: Run) -> list[object]:
     ours = values[0].interval.over(values[1].interval) if claim.over else values[0].interval
     verdict = claim.verdict(ours)
     why = claim.why.get(run.target or "any", "") * (verdict is not Verdict.HOLDS)
-    if claim.rule in ("gain", "order") and ours.low <= 1 + _LEAST_GAIN < ours.high:
+    if verdict is Verdict.UNDECIDED:
         why = f"Its interval reaches both sides of {1 + _LEAST_GAIN}. {why}".strip()
     remarks = "; ".join(dict.fromkeys(value.notes for value in values if value.notes))
     why = " ".join(filter(None, [why, remarks and f"({remarks})"]))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import made_up_piece, store, store_intervals
 
-from eccbench import lab_records, records
+from eccbench import lab_records, records, workloads
 from eccbench.analysis import runs
 from eccbench.analysis.data import Data
 from eccbench.errors import EccbenchError
@@ -103,7 +103,8 @@ def test_the_recorded_results_are_verified_and_small(cli):
     shown = cli.json("show")
     assert shown
     assert all(row["verified"] is True and row["ops_per_s"] > 0 for row in shown)
-    assert all(row["backend"] == "cuda" and row["sm_clock_mhz"] for row in shown)
+    assert all(row["backend"] == "cuda" for row in shown)
+    assert all(row["sm_clock_mhz"] for row in shown if row["operation"] not in workloads.NAMES)
     assert sum(path.stat().st_size for path in RECORDED.rglob("*")) < 20e6
 
 

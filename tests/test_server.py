@@ -271,6 +271,12 @@ def test_tenants_that_stall_or_leave_harm_no_other_and_are_dropped(client, place
         while not deaf.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             assert time.monotonic() < deadline
             time.sleep(0.05)
+    # A connection's memory is free a moment after its socket is closed.
+    for _ in range(100):
+        with suppress(ServerError):
+            client.sm3([bytes(60_000)] * 4)
+            break
+        time.sleep(0.05)
     assert all(client.sm3([bytes(60_000)] * 4))
 
 
