@@ -60,6 +60,12 @@ def pem(folder, key):
     return path
 
 
+def with_nonces(text):
+    """The environment of a server whose generator gives these."""
+    shim = build_library({"shim.cpp": (ROOT / "tests" / "fixed_nonces.cpp").read_text()})
+    return {"LD_PRELOAD": str(shim), "NONCES": text}
+
+
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
@@ -160,12 +166,12 @@ def test_the_standards_cases_of_sm2(cli, test_data, backend_name):
         cases("exchange", "EXCHANGE_CHECK"),
     )
     keys = [pem(cli.folder, int.from_bytes(own)) for own in (d, *(case[0] for case in exchanges))]
-    shim = build_library({"shim.cpp": (ROOT / "tests" / "fixed_nonces.cpp").read_text()})
     nonces = "".join(own[::-1].hex() for own in (k, k2, *(case[2] for case in exchanges)))
     with (
-        listening(
-            cli, "serve", *keys, "--backend", backend_name, LD_PRELOAD=str(shim), NONCES=nonces
-        ) as (process, place),
+        listening(cli, "serve", *keys, "--backend", backend_name, **with_nonces(nonces)) as (
+            process,
+            place,
+        ),
         Client(place) as client,
     ):
         assert client.sm2_sign(0, [message], id_) == [joined(*utils.decode_dss_signature(der))]
@@ -181,9 +187,8 @@ def test_the_standards_cases_of_sm2(cli, test_data, backend_name):
 
 
 def test_a_generator_that_fails_ends_the_server_with_that_cause(cli, keys):
-    shim = build_library({"shim.cpp": (ROOT / "tests" / "fixed_nonces.cpp").read_text()})
     options = keys[0], "--backend", "host"
-    with listening(cli, "serve", *options, LD_PRELOAD=str(shim), NONCES="") as (process, place):
+    with listening(cli, "serve", *options, **with_nonces("")) as (process, place):
         with Client(place) as client, pytest.raises(EccbenchError):
             client.ecdsa_sign(0, [bytes(32)])
         assert process.wait(60) == 1

@@ -75,7 +75,7 @@ class Queue {
     return batch;
   }
 
-  // Waking a thread costs more than a small frame does, so each is woken once for a batch.
+  // Each network thread is woken once for a batch, and not for each of its frames.
   static void deliver(Batch batch) {
     std::map<asio::io_context*, Batch> shares;
     for (auto& work : batch) shares[work->home].push_back(std::move(work));
