@@ -11,7 +11,8 @@ from eccbench.build import toolkit
 from eccbench.build.compile import build_alone, cache_folder
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.measure.job import Job
-from eccbench.measure.profile import NO_NCU, WrongOutputError, require_counters
+from eccbench.measure.profile import require_counters
+from eccbench.measure.profiler import NO_NCU, WrongOutputError
 from eccbench.records import Device
 
 # "broken" stops the workflow. Without what is "missing", it runs and does less.

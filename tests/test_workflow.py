@@ -70,7 +70,7 @@ def profile_on_the_host(copy, script):
     copy.edit(
         "eccbench/workflow/context.py", "key[0] in self.gpus and self.settings.profile", "True"
     )
-    copy.edit("eccbench/measure/profile.py", "_metrics(job.device.target)", '_metrics("sm_90")')
+    copy.edit("eccbench/measure/profile.py", "_for(job.device.target)", '_for("sm_90")')
     (ncu := copy.folder / "cuda" / "bin" / "ncu").parent.mkdir(parents=True)
     ncu.write_text(f'#!/bin/sh\n[ "$1" = --version ] && exec echo "$VERSION"\n{script}\n')
     ncu.chmod(0o755)

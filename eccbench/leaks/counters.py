@@ -8,7 +8,7 @@ from eccbench.build import toolkit
 from eccbench.errors import KernelError
 from eccbench.leak_records import Counts
 from eccbench.leaks.subject import Rig, Subject
-from eccbench.measure.profile import report_wrong, under_profiler
+from eccbench.measure.profiler import report_wrong, under_profiler
 from eccbench.operations import Row
 from eccbench.plan import plan_of
 

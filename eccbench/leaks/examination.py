@@ -15,7 +15,7 @@ from eccbench.files import write_text
 from eccbench.leak_records import LeakRecord
 from eccbench.leaks import counters, taint, timing
 from eccbench.leaks.subject import Subject
-from eccbench.measure.profile import WrongOutputError
+from eccbench.measure.profiler import WrongOutputError
 from eccbench.measure.provenance import provenance
 from eccbench.plan import plan_of
 from eccbench.records import Device

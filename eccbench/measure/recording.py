@@ -7,7 +7,8 @@ from eccbench.analysis.runs import standing
 from eccbench.build.unit import Unit
 from eccbench.catalog import Benchmark
 from eccbench.measure.job import Job
-from eccbench.measure.profile import WrongOutputError, profile
+from eccbench.measure.profile import profile
+from eccbench.measure.profiler import WrongOutputError
 from eccbench.measure.provenance import provenance
 from eccbench.measure.supervisor import failed, measure
 from eccbench.plan import Shape, plan_of
