@@ -6,7 +6,8 @@ from eccbench.apps import credentials, handshake, hashing, ledger, psi, transfer
 from eccbench.apps.circuits import CIRCUITS
 from eccbench.apps.kernels import FOLDER, plan_named
 from eccbench.apps.server import library
-from eccbench.build.unit import Unit, code_of, digest
+from eccbench.build.texts import code_of, digest
+from eccbench.build.unit import Unit
 from eccbench.plan import Plan
 from eccbench.workloads import Workload
 

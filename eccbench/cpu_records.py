@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from eccbench.build.unit import code_of, digest
+from eccbench.build.texts import code_of, digest
 from eccbench.files import ROOT
 from eccbench.intervals import Interval, median_interval
 from eccbench.records import Device, Model, Provenance, Seconds, read_as

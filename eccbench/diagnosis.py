@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from eccbench import backends, catalog, settings
 from eccbench.backends import driver
 from eccbench.build import toolkit
-from eccbench.build.compile import build_alone, cache_folder
+from eccbench.build.cache import cache_folder
+from eccbench.build.compile import build_alone
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.measure.job import Job
 from eccbench.measure.profile import require_counters

@@ -18,6 +18,14 @@ class KernelError(EccbenchError):
     """A variant does not compile, faults or is wrong. It is recorded, and the others go on."""
 
 
+class CompileError(KernelError):
+    """There is no machine code to blame, so a later run tries again."""
+
+
+class ShapeError(CompileError):
+    """With this launch shape, the kernel needs more than the card has. Another shape may fit."""
+
+
 def cause_of(error: EccbenchError | OSError) -> str:
     if isinstance(error, EccbenchError):
         return str(error)

@@ -90,6 +90,10 @@ class Plan:
         return derived(self.field, self.curve, self.derivation, *self.derivation_arguments)
 
     @property
+    def kernels(self) -> list[str]:
+        return [launch.kernel for launch in self.setup + self.launches]
+
+    @property
     def lanes(self) -> int:
         """Threads per row."""
         return self.derived.lanes or self.field.lanes

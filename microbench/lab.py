@@ -8,7 +8,7 @@ from statistics import median_low
 
 from eccbench import lab_records, records
 from eccbench.backends import exclusive, open_backend
-from eccbench.build.unit import code_of, digest
+from eccbench.build.texts import code_of, digest
 from eccbench.errors import EccbenchError
 from eccbench.lab_records import LATENCY, Cycles, Experiment, LabRecord, Point
 from eccbench.measure.provenance import provenance

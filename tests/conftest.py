@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from support import Cli
 
 from eccbench import backends
-from eccbench.build.unit import digest
+from eccbench.build.texts import digest
 from eccbench.files import ROOT
 from eccbench.program import Program
 

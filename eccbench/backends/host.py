@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from eccbench.backends.base import Backend, Memory, Module, Timing
-from eccbench.build.compile import HOST
+from eccbench.build.unit import HOST
 from eccbench.errors import EccbenchError
 from eccbench.limbs import Column
 from eccbench.records import Device

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "eccbench/backends/host_cuda.hpp"
+#include "host_cuda.hpp"
 
 thread_local HostIndex threadIdx, blockIdx, blockDim, gridDim;
 

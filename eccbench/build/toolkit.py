@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -33,11 +34,17 @@ def require(program: str) -> str:
     raise EccbenchError(f"{program} was not found. {remedy}")
 
 
-def run(program: str, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    """Runs one of them so that it finds its helpers, with both output streams in `stdout`."""
+def run(
+    program: str, *arguments: str | Path, without: Collection[str] = ()
+) -> subprocess.CompletedProcess[str]:
+    """Runs one of them so that it finds its helpers, with both output streams in `stdout`.
+
+    `without` names the variables that it must not see.
+    """
+    variables = {name: value for name, value in os.environ.items() if name not in without}
     return subprocess.run(
         [require(program), *arguments],
-        env=os.environ | {"PATH": _search_path(), "LC_ALL": "C"},
+        env=variables | {"PATH": _search_path(), "LC_ALL": "C"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",

@@ -1,21 +1,22 @@
 """The translation unit of a plan: its types, and a kernel around each templated function."""
 
-import hashlib
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from eccbench.build import chains
+from eccbench.build.compilation import Compilation
 from eccbench.build.constants import constants
+from eccbench.build.texts import digest
 from eccbench.curves import CURVES, MODULI, limb_count
-from eccbench.files import ROOT
+from eccbench.files import PACKAGE, ROOT
 from eccbench.limbs import to_column
 from eccbench.microbench import carry_fusion
 from eccbench.plan import Launch, Plan
 
-MAIN = "unit.cu"
+HOST = "host"
+MAIN, HOST_CUDA = "unit.cu", "host_cuda.hpp"
 # The flags that decide what code comes out.
 NVCC_FLAGS = ("-std=c++17", "-O3")
 
@@ -39,12 +40,10 @@ _SCALAR_MEMBERS = """\
 """
 
 
-def digest(parts: Iterable[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
-
-
 @dataclass(frozen=True)
 class Unit:
+    """It looks at its files once, so make a new one when they may have changed."""
+
     plan: Plan
 
     @cached_property
@@ -55,6 +54,21 @@ class Unit:
     @property
     def include_paths(self) -> list[Path]:
         return [ROOT, *map(Path, (*self.plan.field.include_paths, *self.plan.include_paths))]
+
+    def files(self, target: str) -> dict[str, str]:
+        """Those that are handed to the compiler as texts."""
+        if target != HOST:
+            return self.generated
+        return {**self.generated, HOST_CUDA: (PACKAGE / "backends" / HOST_CUDA).read_text("utf-8")}
+
+    @cached_property
+    def _compilations(self) -> dict[tuple[str, ...], Compilation]:
+        return {}
+
+    def compilation(self, program: str, flags: tuple[str, ...], target: str) -> Compilation:
+        """The same object for the same flags, so that the compiler lists its headers once."""
+        new = Compilation(program, flags, self.files(target), tuple(self.include_paths))
+        return self._compilations.setdefault(flags, new)
 
     @cached_property
     def texts(self) -> list[str]:

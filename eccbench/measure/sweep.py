@@ -8,9 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 
 from eccbench.backends import open_backend, yield_cores
 from eccbench.backends.base import Backend
-from eccbench.build.compile import ShapeError
 from eccbench.build.unit import Unit
-from eccbench.errors import KernelError
+from eccbench.errors import KernelError, ShapeError
 from eccbench.intervals import median_interval
 from eccbench.measure.check import judge, require_known_answers
 from eccbench.measure.contestant import Contestant

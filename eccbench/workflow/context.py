@@ -21,7 +21,8 @@ from eccbench import (
 )
 from eccbench.build import toolkit
 from eccbench.build.compile import compiler
-from eccbench.build.unit import Unit, digest
+from eccbench.build.texts import digest
+from eccbench.build.unit import Unit
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
 from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from eccbench.build.unit import digest
+from eccbench.build.texts import digest
 from eccbench.errors import EccbenchError, UsageError
 from eccbench.files import ROOT, write_text
 from eccbench.selfcall import module_command
