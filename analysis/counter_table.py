@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from eccbench.analysis import status
 from eccbench.analysis.data import NAMES, Data
 from eccbench.analysis.table import Table
 
@@ -67,8 +68,8 @@ def pipes_and_stalls(data: Data) -> Table:
         row |= pipes(metrics)
         row[_PASSES] = passes_per_shared_access(metrics)
         row |= zip(_STALLS_SHOWN, main_stalls(metrics), strict=False)
-        remarks = [profile["error"], profile["outdated"] and "outdated"]
-        rows.append(row | {"Notes": " ".join(r for r in remarks if isinstance(r, str))})
+        remarks = [profile["error"], status.note([profile["status"]])]
+        rows.append(row | {"Notes": " ".join(r for r in remarks if r and isinstance(r, str))})
     return Table(
         "Pipe utilisation in percent of the peak, and the main reasons why a warp waits in percent "
         "of its cycles, from Nsight Compute. A dash is a counter that was not collected.",

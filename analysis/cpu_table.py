@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from eccbench.analysis import status
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.steps import INTERMEDIATE
 from eccbench.analysis.table import Table
-from eccbench.cpu_records import LADDERS, CpuRecord, source_fingerprint
+from eccbench.cpu_records import LADDERS, CpuRecord
 
 _RATES = ["One core", "All cores", "Fastest GPU kernel"]
 _COLUMNS = [
@@ -21,9 +22,7 @@ def _rows(data: Data, libraries: list[tuple[str, CpuRecord]]) -> Iterator[list[o
     ranked = peaks.sort_values("ops_per_s", kind="stable").to_dict("records")
     fastest = {(row["operation"], row["curve"]): row for row in ranked}
     for run, record in libraries:
-        old = "the CPU's is outdated" * (
-            record.fingerprint not in (None, source_fingerprint(record.library))
-        )
+        old = "the CPU's is outdated" * (status.of_cpu(record) is status.Status.OUTDATED)
         for job in dict.fromkeys((t.operation, t.curve) for t in record.timings):
             timings = [t for t in record.timings if (t.operation, t.curve) == job]
             named = [run, record.version, *job, timings[-1].threads]

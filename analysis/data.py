@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from eccbench import cpu_records, records
-from eccbench.analysis import lab_runs, runs, workload_runs
+from eccbench.analysis import lab_runs, runs, status, workload_runs
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.runs import FlatRow, Source
 from eccbench.cpu_records import CpuRecord
@@ -34,7 +34,6 @@ def _gpu_frame(rows: list[FlatRow], columns: Sequence[str]) -> pd.DataFrame:
     frame = pd.DataFrame([row for row in rows if row["backend"] == "cuda"], columns=[*columns])
     frame["batch_per_sm"] = frame["batch"] / frame["multiprocessors"]
     order = {name: position for position, name in enumerate([*OPERATIONS, *MODULI])}
-    frame["outdated"] = frame["outdated"].eq(True)
     return frame.sort_values(
         ["operation", "curve"], key=lambda names: names.map(order), kind="stable"
     )
@@ -50,7 +49,7 @@ def notes(rows: pd.DataFrame | Sequence[Mapping[Any, Any]]) -> str:
     found = [f"throttled ({', '.join(causes)})"] if causes else []
     found += ["no persisting L2 on this card"] * (0 in seen("l2_window_bytes"))
     found += ["not rewritten"] * (False in seen("carries_fused"))
-    return "; ".join(found + ["outdated"] * (True in seen("outdated")))
+    return "; ".join(filter(None, [*found, status.note(seen("status"))]))
 
 
 @dataclass(eq=False)

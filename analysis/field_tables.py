@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from eccbench.analysis import status
 from eccbench.analysis.data import NAMES, SERIES, Data, notes
 from eccbench.analysis.opcodes import group_opcodes
 from eccbench.analysis.predictions import predictions
@@ -45,7 +46,7 @@ def _table3_rows(data: Data) -> Iterator[dict[str, object]]:
         return named | {"Lanes": lanes, **counts, "Registers": code and code.registers}
 
     for timed in predictions(data):
-        if (ran := timed.row)["operation"] in _OPERATIONS and not ran["outdated"]:
+        if (ran := timed.row)["operation"] in _OPERATIONS and not status.note([ran["status"]]):
             names = (ran["target"], ran["operation"], ran["curve"], ran["variant"], ran["run"])
             yield row(names, int(ran["lanes"]), timed.code) | {_SEEN: timed.seen_over_counted}
     for built in data.code:

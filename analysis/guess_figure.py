@@ -25,11 +25,11 @@ def rows_of(data: Data) -> pd.DataFrame:
         for operation, variant in zip(rows["operation"], rows["variant"], strict=True)
     ]
     alone = {
-        (*(row[key] for key in SERIES), row["outdated"]): row["batch"] / seconds
+        (*(row[key] for key in SERIES), row["status"]): row["batch"] / seconds
         for row in data.profiles.to_dict("records")
         if (seconds := row["metrics"].get("gpu__time_duration.sum"))
     }
-    keys = rows[[*SERIES, "outdated"]].itertuples(index=False, name=None)
+    keys = rows[[*SERIES, "status"]].itertuples(index=False, name=None)
     more = {BITS: bits, ALONE: [alone.get(key, float("nan")) for key in keys]}
     return rows.assign(**more).sort_values(BITS)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from eccbench import leak_records, records
 from eccbench.analysis import runs
 from eccbench.analysis.data import Data
+from eccbench.analysis.status import Measured, note
 from eccbench.analysis.table import Table
 from eccbench.leak_records import T_LIMIT, LeakRecord
 
@@ -22,8 +23,7 @@ def _row(
     both = [record for record in (host, gpu) if record]
     taint, counts, timings = host and host.taint, gpu and gpu.counts, gpu and gpu.timings
     first, leaks = both[0], any(any(record.verdicts.values()) for record in both)
-    _, current = runs.plan_now(first.name, source.plugins)
-    outdated = current and any(record.fingerprint != current for record in both)
+    doubt = note(source.knowledge.status(Measured.of_leaks(record)) for record in both)
     return [
         *(first.operation, first.curve, first.variant),
         "constant" if first.constant_time else "variable",
@@ -33,9 +33,7 @@ def _row(
         len(counts.differing) if counts else None,
         *((timings.t, 1e6 * timings.resolution) if timings else (None, None)),
         "a leak" if leaks else "nothing" if taint or timings else None,
-        " ".join(
-            filter(None, [*(record.left_out for record in both), "outdated" * bool(outdated)])
-        ),
+        " ".join(filter(None, [*(record.left_out for record in both), doubt])),
     ]
 
 

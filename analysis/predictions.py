@@ -149,7 +149,7 @@ def predictions(data: Data, only: Benchmark | None = None) -> Iterator[Predictio
 
 @lru_cache(maxsize=1)
 def _all_predictions(data: Data) -> list[Prediction]:
-    keys = [*SERIES, "batch", "shape", "outdated"]
+    keys = [*SERIES, "batch", "shape", "status"]
     counters = data.profiles.set_index(keys)["metrics"].to_dict()
     series: dict[Hashable, list[Mapping[Any, Any]]] = {}
     for row in data.rates.dropna(subset="code").to_dict("records"):

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from eccbench.analysis import crossover
+from eccbench.analysis import crossover, status
 from eccbench.analysis.data import Data, notes
 from eccbench.analysis.lab_runs import Lab
 from eccbench.analysis.opcodes import group_opcodes
-from eccbench.cpu_records import Library, source_fingerprint
+from eccbench.cpu_records import Library
 from eccbench.intervals import Interval
 from eccbench.lab_records import Point
 from eccbench.records import Model
@@ -114,7 +114,7 @@ class InOpenCl(Model):
     def on(self, run: Run) -> Value | None:
         cards = {*run.rates["gpu"]}
         found = [
-            Value(own.rate, "outdated" * (record.fingerprint != source_fingerprint(self.opencl)))
+            Value(own.rate, status.note([status.of_cpu(record)]))
             for _, record in run.data.cpus
             for own in record.timings
             if (record.library, own.curve) == (self.opencl, self.curve)
@@ -210,7 +210,7 @@ class Count(Model):
             return None
         code = row["code"]
         counts = group_opcodes(code.step_opcodes, int(row["lanes"]), code.carry_spills)
-        return _exactly(counts[self.column], "outdated" * row["outdated"])
+        return _exactly(counts[self.column], status.note([row["status"]]))
 
 
 class Formula(Model):

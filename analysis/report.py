@@ -15,6 +15,7 @@ from eccbench.analysis.claims import Verdict
 from eccbench.analysis.data import SERIES, Data, notes
 from eccbench.analysis.predictions import predictions
 from eccbench.analysis.runs import run_name
+from eccbench.analysis.status import Status
 from eccbench.analysis.table import Table, places
 from eccbench.records import Provenance
 
@@ -59,6 +60,8 @@ def _problems(data: Data) -> list[tuple[str, object, str, object]]:
             "failed": row["error"],
             "throttled": row["throttled_by"],
             "outdated": row["outdated"] and "The code has changed since it was measured.",
+            "not known yet": row["status"] == Status.UNKNOWN
+            and "Its source has changed. `eccbench identify` tells if its machine code has.",
         }
         found += [(kind, *about, cause) for kind, cause in causes.items() if cause]
     for lab in data.labs:
@@ -77,7 +80,7 @@ def _problems(data: Data) -> list[tuple[str, object, str, object]]:
         }
         found += [(kind, row["run"], str(row["name"]), why) for kind, why in causes.items() if why]
     found += [("failed", b.architecture, b.name, b.error) for b in data.code if b.error]
-    order = ["failed", "throttled", "outdated"]
+    order = ["failed", "throttled", "outdated", "not known yet"]
     return sorted(dict.fromkeys(found), key=lambda problem: order.index(problem[0]))
 
 

@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from statistics import median_low
-from typing import NamedTuple
 
-from eccbench import catalog, records, workload_records
+from eccbench import records, workload_records
 from eccbench.analysis import ncu
-from eccbench.build.unit import Unit
+from eccbench.analysis.status import Knowledge, Measured
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
 from eccbench.intervals import median_interval
-from eccbench.plan import Plan, plan_of
+from eccbench.machine_code_map import KnownBuild
 from eccbench.records import Device, Measurement, Piece, Profile, Record, Result
 
 FlatRow = dict[str, object]
 
 _IDENTITY = (
     *("source", "gpu", "backend", "multiprocessors", "operation", "curve", "variant", "batch"),
-    *("outdated", "error", "time", "commit", "compiler", "driver", "run"),
+    *("outdated", "status", "error", "time", "commit", "compiler", "driver", "run"),
 )
 _RATES = (
     *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
@@ -44,6 +43,10 @@ class Source:
     folder: Path
     # Those whose records can be compared with their code.
     plugins: tuple[str | Path, ...] = ()
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.folder, self.plugins)
 
 
 def with_recorded(own: Path | None, plugins: tuple[str | Path, ...]) -> list[Source]:
@@ -71,7 +74,8 @@ def run_name(source: Source, path: Path, device: Device) -> str:
     return f"{device.name.removeprefix('NVIDIA ')} ({'/'.join([source.name, *between.parts])})"
 
 
-class Stored(NamedTuple):
+@dataclass(frozen=True)
+class Stored:
     """A piece, and where it is."""
 
     source: Source
@@ -79,20 +83,23 @@ class Stored(NamedTuple):
     record: Record
     piece: Piece
 
-    @property
+    @cached_property
     def run(self) -> str:
         return run_name(self.source, self.path, self.piece.provenance.device)
 
-    def plan_now(self, variant: str) -> tuple[Plan, str] | tuple[None, None]:
-        """With its fingerprint, if the catalog has that variant."""
-        name = f"{self.record.operation}.{self.record.curve}.{variant}"
-        return plan_now(name, self.source.plugins)
+    def name_of(self, variant: str) -> str:
+        return f"{self.record.operation}.{self.record.curve}.{variant}"
 
-
-@cache
-def plan_now(name: str, plugins: tuple[str | Path, ...]) -> tuple[Plan, str] | tuple[None, None]:
-    benchmark = next((b for b in catalog.benchmarks(plugins) if b.name == name), None)
-    return (plan := plan_of(benchmark), Unit(plan).fingerprint) if benchmark else (None, None)
+    def measured(self, entry: Measurement | Profile) -> Measured:
+        name = self.name_of(entry.variant)
+        builds = [
+            KnownBuild.of(piece.builds[entry.variant], name, piece.provenance)
+            for piece in (self.piece, *self.record.pieces)
+            if entry.variant in piece.builds
+        ]
+        launched = entry if isinstance(entry, Profile) else entry.result
+        shape = launched.shape if launched else None
+        return Measured(name, self.piece.provenance, entry.fingerprint, shape, builds)
 
 
 def pieces(sources: Sequence[Source]) -> Iterator[Stored]:
@@ -110,7 +117,6 @@ def pieces(sources: Sequence[Source]) -> Iterator[Stored]:
 
 def _identity(stored: Stored, entry: Measurement | Profile) -> FlatRow:
     origin, device = stored.piece.provenance, stored.piece.provenance.device
-    _, current = stored.plan_now(entry.variant)
     return {
         "source": stored.source.name,
         "run": stored.run,
@@ -122,7 +128,7 @@ def _identity(stored: Stored, entry: Measurement | Profile) -> FlatRow:
         "curve": stored.record.curve,
         "variant": entry.variant,
         "batch": entry.batch,
-        "outdated": current and entry.fingerprint != current,
+        **stored.source.knowledge.status(stored.measured(entry)).columns,
         "error": entry.error,
         "time": origin.time,
         "commit": origin.commit,
@@ -159,21 +165,12 @@ def _rates(result: Result, batch: int) -> FlatRow:
     }
 
 
-def standing(record: Record, entry: Measurement) -> Measurement:
-    """The entry, but without its rate if the same code failed anywhere in the record."""
-    for other in record.measurements():
-        same_code = (other.variant, other.fingerprint) == (entry.variant, entry.fingerprint)
-        if same_code and other.error and entry.result:
-            cause = f"failed at a batch of {other.batch}: {other.error}"
-            return entry.model_copy(update={"result": None, "error": cause})
-    return entry
-
-
 def flatten(stored: Stored) -> Iterator[FlatRow]:
-    for entry in (standing(stored.record, own) for own in stored.piece.measurements):
+    for entry in (stored.record.standing(stored.piece, own) for own in stored.piece.measurements):
         row = _identity(stored, entry) | {"verified": entry.result is not None}
         if entry.result:
-            plan, _ = stored.plan_now(entry.variant)
+            unit = stored.source.knowledge.unit(stored.name_of(entry.variant))
+            plan = unit and unit.plan
             row |= _rates(entry.result, entry.batch)
             row["times_cpu"] = bool(plan and plan.cpu)
             # None for a variant that asks for no window, and 0 where the card has none.

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
-from eccbench import records, workload_records
+from eccbench import machine_code_map, records, workload_records
 from eccbench.analysis.runs import MEASUREMENT_COLUMNS, FlatRow, Source, run_name
+from eccbench.analysis.status import Status, of_source
 from eccbench.workload_records import Traffic, WorkloadRecord
 from eccbench.workloads import WORKLOADS
 
@@ -13,12 +14,16 @@ FLAT_COLUMNS = (*MEASUREMENT_COLUMNS, "seconds", "host_bytes", "processor", *Tra
 COLUMNS = (*FLAT_COLUMNS, "name", "stages")
 
 
-def _outdated(record: WorkloadRecord) -> bool | None:
+def _status(record: WorkloadRecord) -> Status:
     # Only a command that meets such a record should pay for loading the applications.
     from eccbench.apps.fingerprints import fingerprint
 
-    now = next((own for own in WORKLOADS if own.name == record.name), None)
-    return fingerprint(now) != record.fingerprint if now else None
+    if not (now := next((own for own in WORKLOADS if own.name == record.name), None)):
+        return Status.NOT_LOADED
+    names = machine_code_map.of_format_1().get(record.fingerprint, record).headers
+    origin = record.provenance
+    present = fingerprint(now, origin.device.target, names, origin.environment)
+    return of_source(record.fingerprint, present)
 
 
 def flatten(source: Source, path: Path, record: WorkloadRecord) -> Iterator[FlatRow]:
@@ -32,7 +37,7 @@ def flatten(source: Source, path: Path, record: WorkloadRecord) -> Iterator[Flat
         "gpu": device.name,
         "processor": f"{record.processor.name}, {record.processor.multiprocessors} threads",
         "verified": not record.error,
-        "outdated": _outdated(record),
+        **_status(record).columns,
     }
     if record.error:
         yield shared

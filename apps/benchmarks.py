@@ -18,7 +18,7 @@ from eccbench.apps.circuits import AMINO_ACIDS, CIRCUITS
 from eccbench.apps.kernels import Kernels
 from eccbench.apps.ledger import Ledger
 from eccbench.apps.parties import Done, Party, apart, opposed
-from eccbench.errors import KernelError
+from eccbench.errors import DefectError
 from eccbench.operations import FORGED_EVERY
 from eccbench.records import BackendName
 from eccbench.settings import Settings
@@ -63,7 +63,7 @@ def intersection(backend: BackendName, settings: Settings, size: int) -> Point:
         done = _both(backend, settings, *parties)
     seconds, found = zip(*done[0].result, strict=True)
     if {*found} != {"\n".join(filter({*theirs}.__contains__, ours))}:
-        raise KernelError("gave another intersection than the plain one")
+        raise DefectError("gave another intersection than the plain one")
     return Point(batch=size, operations=size, samples=[*seconds[1:]], host_bytes=_most_memory(done))
 
 
@@ -94,7 +94,7 @@ def handshakes(backend: BackendName, settings: Settings, size: int) -> Point:
     seconds, keys = zip(*done[1].result, strict=True)
     insiders = [(number + 1) % FORGED_EVERY > 0 for number in range(size)]
     if [*keys] != done[0].result or any([*map(bool, own)] != insiders for own in keys):
-        raise KernelError("did not give equal keys to the group's members, and to no others")
+        raise DefectError("did not give equal keys to the group's members, and to no others")
     return Point(batch=size, operations=size, samples=[*seconds[1:]], host_bytes=_most_memory(done))
 
 
@@ -113,7 +113,7 @@ def garbling(name: str, backend: BackendName, settings: Settings, size: int) -> 
     done = _both(backend, settings, garbler, partial(garbled.evaluate, terms=terms, symbols=theirs))
     plain = circuit.plain(ours, theirs)
     if wrong := {outcome.value for own in done for outcome in own.result} - {plain}:
-        raise KernelError(f"gave {wrong.pop()}, and the plain result is {plain}")
+        raise DefectError(f"gave {wrong.pop()}, and the plain result is {plain}")
     timed = done[1].result[1:]
     return Point(
         batch=size,

@@ -1,14 +1,18 @@
 """What each workload is made of, so that a record can be found outdated."""
 
-from functools import cache
+from collections.abc import Sequence
 
 from eccbench.apps import credentials, handshake, hashing, ledger, psi, transfer
 from eccbench.apps.circuits import CIRCUITS
 from eccbench.apps.kernels import FOLDER, plan_named
 from eccbench.apps.server import library
-from eccbench.build.texts import code_of, digest
+from eccbench.build import identity
+from eccbench.build.compile import compiler
+from eccbench.build.headers import Environment, environment
+from eccbench.build.texts import code_of, digest, python_code_of
 from eccbench.build.unit import Unit
 from eccbench.plan import Plan
+from eccbench.records import Build
 from eccbench.workloads import Workload
 
 
@@ -46,9 +50,21 @@ def _texts(workload: Workload) -> list[str]:
     compiled = (
         library.sources() if "server" in name else ledger.sources() if name == "ledger" else {}
     )
-    return [*python, *map(code_of, compiled.values())]
+    return [*map(python_code_of, python), *map(code_of, compiled.values())]
 
 
-@cache
-def fingerprint(workload: Workload) -> str:
-    return digest([*_texts(workload), *(Unit(plan).fingerprint for plan in plans(workload))])
+def fingerprint(
+    workload: Workload, target: str, names: Sequence[str], variables: Environment
+) -> str:
+    """`names` are those of the headers that its kernels read."""
+    kernels = (identity.fingerprint(Unit(own), target, names, variables) for own in plans(workload))
+    return digest([*_texts(workload), *kernels])
+
+
+def present(workload: Workload, target: str) -> Build:
+    """It asks the compiler for the headers."""
+    read = (
+        identity.headers_read(Unit(own), target, [own.default_shape]) for own in plans(workload)
+    )
+    names, variables = sorted(set().union(*read)), environment(compiler(target))
+    return Build(fingerprint=fingerprint(workload, target, names, variables), headers=names)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from eccbench.apps.kernels import FOLDER, LIMBS, Kernels
 from eccbench.build.compile import build_library
-from eccbench.errors import KernelError
+from eccbench.errors import DefectError
 from eccbench.limbs import Column
 from eccbench.operations import FORGED_EVERY
 
@@ -140,5 +140,5 @@ class Ledger:
                     log.flush()
                     os.fsync(log.fileno())
         if (head.tobytes(), balances.tolist()) != self._expected:
-            raise KernelError("ended with other balances, or another hash, than the plain ledger")
+            raise DefectError("ended with other balances, or another hash, than the plain ledger")
         return dict(seconds)

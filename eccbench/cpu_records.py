@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from eccbench.build.texts import code_of, digest
+from eccbench.build.texts import code_of, digest, python_code_of
 from eccbench.files import ROOT
 from eccbench.intervals import Interval, median_interval
 from eccbench.records import Device, Model, Provenance, Seconds, read_as
@@ -27,6 +27,8 @@ class Timing(Model):
     # Only if the output was right.
     samples: list[Seconds] = Field(default_factory=list)
     error: str | None = None
+    # The error says nothing about the outputs, as with a timeout.
+    transient: bool = False
     # For OpenCL, whose `threads` are work groups.
     device: str | None = None
     rows_per_group: Annotated[int, Field(ge=1)] = 1
@@ -67,7 +69,9 @@ def sources(library: Library) -> dict[str, str]:
 
 def source_fingerprint(library: Library) -> str:
     files = sources(library).items()
-    return digest(text if name.endswith(".py") else code_of(text) for name, text in files)
+    return digest(
+        python_code_of(text) if name.endswith(".py") else code_of(text) for name, text in files
+    )
 
 
 def path_of(folder: Path, processor: Device, library: Library) -> Path:

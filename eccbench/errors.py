@@ -15,11 +15,15 @@ class UsageError(EccbenchError):
 
 
 class KernelError(EccbenchError):
-    """A variant does not compile, faults or is wrong. It is recorded, and the others go on."""
+    """A variant gives no rate. That is recorded, and the others go on."""
+
+
+class DefectError(KernelError):
+    """A wrong output or a bad address. Unlike other failures, it stays until the code changes."""
 
 
 class CompileError(KernelError):
-    """There is no machine code to blame, so a later run tries again."""
+    """There is no machine code."""
 
 
 class ShapeError(CompileError):

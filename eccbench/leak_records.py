@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from eccbench.records import Device, Model, Provenance, Seconds, read_as
+from eccbench.records import Build, Device, Model, Provenance, Seconds, read_as
 
 SUFFIX = ".leaks.json"
 CHECKS = ("valgrind", "counters", "timing")
@@ -89,6 +89,8 @@ class LeakRecord(Model):
     taint: Taint | None = None
     counts: Counts | None = None
     timings: Timings | None = None
+    # Format 1 has none.
+    build: Build | None = None
     # Why a check that its back end has could not run.
     left_out: str | None = None
 

@@ -28,6 +28,10 @@ class Shape(NamedTuple):
     def __str__(self) -> str:
         return f"{self.threads}x{self.blocks}"
 
+    @classmethod
+    def parse(cls, text: str) -> "Shape":
+        return cls._make(map(int, text.split("x")))
+
 
 DEFAULT_SHAPE = Shape(128, 4)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from eccbench.errors import EccbenchError, explain
 from eccbench.files import write_text
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".record.json"
 
 BackendName = Literal["cuda", "host"]
@@ -47,9 +47,29 @@ class Provenance(Model):
     commit: str | None
     # The settings in force, with the seed among them.
     configuration: dict[str, Any]
+    # The variables that were set and reach the compiler.
+    environment: dict[str, str] = {}
 
     def same_method(self, other: "Provenance") -> bool:
-        return (self.compiler, self.configuration) == (other.compiler, other.configuration)
+        keys = ("compiler", "configuration", "environment")
+        return all(getattr(self, key) == getattr(other, key) for key in keys)
+
+
+class Build(Model):
+    """What a variant was compiled from, and to. build/identity.py computes it."""
+
+    fingerprint: str
+    # Those that the compiler read, without its own.
+    headers: list[str]
+    # An identifier for each launch shape, or None where that does not compile.
+    machine_code: dict[str, str | None] = {}
+
+    def same_code(self, other: "Build") -> bool:
+        """In every launch shape that both have. Where they share none, the source decides."""
+        if not (shapes := self.machine_code.keys() & other.machine_code.keys()):
+            return self.fingerprint == other.fingerprint
+        same = all(self.machine_code[shape] == other.machine_code[shape] for shape in shapes)
+        return same and any(self.machine_code[shape] for shape in shapes)
 
 
 class Code(Model):
@@ -113,10 +133,16 @@ class _Entry(Model):
 
 class Measurement(_Entry):
     result: Result | None = None
+    # The error says nothing about the outputs, as with a timeout. A later run tries again.
+    transient: bool = False
 
     @property
     def key(self) -> Hashable:
         return self.variant, self.batch
+
+    @property
+    def is_conclusive(self) -> bool:
+        return not self.transient
 
     @model_validator(mode="after")
     def _result_or_error(self) -> Self:
@@ -135,6 +161,10 @@ class Profile(_Entry):
     def key(self) -> Hashable:
         return self.variant
 
+    @property
+    def is_conclusive(self) -> bool:
+        return bool(self.export)
+
 
 class Piece(Model):
     """What one invocation measured."""
@@ -142,9 +172,28 @@ class Piece(Model):
     provenance: Provenance
     measurements: list[Measurement] = []
     profiles: list[Profile] = []
+    # By variant. Format 1 has none.
+    builds: dict[str, Build] = {}
+
+    @property
+    def entries(self) -> list[Measurement | Profile]:
+        return [*self.measurements, *self.profiles]
 
     def keys(self) -> list[Hashable]:
-        return [m.key for m in self.measurements] + [p.key for p in self.profiles]
+        return [entry.key for entry in self.entries]
+
+    def has_code(self, variant: str, build: Build | None) -> bool:
+        own = self.builds.get(variant)
+        return own.same_code(build) if own and build else False
+
+
+class WrongBuild(Model):
+    """Machine code that gave a wrong output. No later run takes it off the record."""
+
+    variant: str
+    batch: int
+    error: str
+    build: Build
 
 
 class Record(Model):
@@ -152,6 +201,7 @@ class Record(Model):
     operation: str
     curve: str
     pieces: list[Piece]
+    wrong_builds: list[WrongBuild] = []
 
     @model_validator(mode="after")
     def _no_duplicates(self) -> Self:
@@ -162,6 +212,25 @@ class Record(Model):
 
     def measurements(self) -> Iterator[Measurement]:
         return (measurement for piece in self.pieces for measurement in piece.measurements)
+
+    def known_wrong(self, build: Build) -> WrongBuild | None:
+        """Under whatever name it ran then."""
+        return next((wrong for wrong in self.wrong_builds if build.same_code(wrong.build)), None)
+
+    def standing(self, piece: Piece, entry: Measurement) -> Measurement:
+        """The entry, but without its rate if the same code gave a wrong output at any time."""
+        fault: Measurement | WrongBuild | None
+        if build := piece.builds.get(entry.variant):
+            fault = self.known_wrong(build)
+        else:
+            # Format 1 knows code only by its fingerprint.
+            code = entry.variant, entry.fingerprint
+            same = (m for m in self.measurements() if (m.variant, m.fingerprint) == code)
+            fault = next((other for other in same if other.error and other.is_conclusive), None)
+        if entry.result and fault:
+            cause = f"failed at a batch of {fault.batch}: {fault.error}"
+            return entry.model_copy(update={"result": None, "error": cause})
+        return entry
 
 
 def path_of(folder: Path, device: Device, job: str) -> Path:
@@ -178,6 +247,11 @@ def find(folder: Path, suffix: str = SUFFIX) -> list[Path]:
 
 def read(path: Path) -> Record:
     return read_as(Record, path)
+
+
+def read_or_new(path: Path, operation: str, curve: str) -> Record:
+    new = Record(format=FORMAT, operation=operation, curve=curve, pieces=[])
+    return read(path) if path.exists() else new
 
 
 def read_as(kind: type[_Kind], path: Path) -> _Kind:
@@ -204,26 +278,38 @@ def as_text(record: Model) -> str:
     return numbers.sub(lambda found: f"[{' '.join(found[1].split())}]", text) + "\n"
 
 
+def _keeping(piece: Piece, keep: Callable[[Measurement | Profile], bool]) -> Piece:
+    measurements, profiles = [*filter(keep, piece.measurements)], [*filter(keep, piece.profiles)]
+    variants = {entry.variant for entry in (*measurements, *profiles)}
+    return Piece(
+        provenance=piece.provenance,
+        measurements=measurements,
+        profiles=profiles,
+        builds={name: build for name, build in piece.builds.items() if name in variants},
+    )
+
+
 def add(path: Path, operation: str, curve: str, piece: Piece) -> None:
     """Puts a piece into a record. It replaces what it measured again, and nothing else.
 
-    A profile without counters does not replace one of the same code that has them.
+    A transient failure, or a profile without counters, does not replace what the same code gave.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.parent / ".lock"):
-        stored = read(path).pieces if path.exists() else []
-        counted = {(p.key, p.fingerprint) for old in stored for p in old.profiles if p.export}
-        profiles = [p for p in piece.profiles if p.export or (p.key, p.fingerprint) not in counted]
-        piece = piece.model_copy(update={"profiles": profiles})
+        record = read_or_new(path, operation, curve)
+        settled = {
+            entry.key
+            for old in record.pieces
+            for entry in old.entries
+            if entry.is_conclusive and old.has_code(entry.variant, piece.builds.get(entry.variant))
+        }
+        piece = _keeping(piece, lambda entry: entry.is_conclusive or entry.key not in settled)
         new = piece.keys()
-        older = [
-            Piece(
-                provenance=old.provenance,
-                measurements=[m for m in old.measurements if m.key not in new],
-                profiles=[p for p in old.profiles if p.key not in new],
-            )
-            for old in stored
-        ]
+        older = [_keeping(old, lambda entry: entry.key not in new) for old in record.pieces]
+        for m in piece.measurements:
+            build = piece.builds.get(m.variant)
+            if m.error and m.is_conclusive and build and not record.known_wrong(build):
+                wrong = WrongBuild(variant=m.variant, batch=m.batch, error=m.error, build=build)
+                record.wrong_builds.append(wrong)
         pieces = [kept for kept in (*older, piece) if kept.keys()]
-        record = Record(format=FORMAT, operation=operation, curve=curve, pieces=pieces)
-        write_text(path, as_text(record))
+        write_text(path, as_text(record.model_copy(update={"format": FORMAT, "pieces": pieces})))

@@ -45,12 +45,16 @@ class WorkloadRecord(Model):
     curve: str
     variant: str
     fingerprint: str
+    # Those that its kernels read. Format 1 has none.
+    headers: list[str] = Field(default_factory=list)
     provenance: Provenance
     # The CPU, which does a part of every application's work.
     processor: Device
     # Only if every result was right.
     points: list[Point] = Field(default_factory=list)
     error: str | None = None
+    # The error says nothing about the results, as with a timeout.
+    transient: bool = False
 
     @model_validator(mode="after")
     def _points_or_error(self) -> Self:

@@ -17,8 +17,6 @@ from eccbench.microbench.isa import FALSE, TRUE, Operand, UnbuildableError, with
 
 # Another ptxas might see through a placeholder, and another card has other latencies.
 TARGET, NVCC = "sm_90", "nvcc 13.0."
-# Part of a fingerprint. Raise it when the same cubin is rewritten otherwise.
-REVISION = 1
 
 _ADD = isa.FORMS["IADD3.X"]
 _SOURCES, _OUTS, _INS = (_ADD.having(role) for role in ("source", "carry out", "carry in"))

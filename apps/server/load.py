@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eccbench.apps.server import library
 from eccbench.apps.server.client import Client
-from eccbench.errors import KernelError, UsageError
+from eccbench.errors import DefectError, UsageError
 
 
 @dataclass(frozen=True)
@@ -68,5 +68,5 @@ def generate(place: str, load: Load) -> Served:
     rounds, report = (c_double * load.rounds)(), _Report()
     library.require_success(library.opened().generate_load(byref(plan), rounds, byref(report)))
     if report.wrong:
-        raise KernelError(f"OpenSSL disagrees with {report.wrong} of {report.checked} answers.")
+        raise DefectError(f"OpenSSL disagrees with {report.wrong} of {report.checked} answers.")
     return Served([*rounds], report.median, report.percentile_99, report.checked, report.busy)

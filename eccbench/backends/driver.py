@@ -10,7 +10,7 @@ from typing import Any
 import pynvml
 from cuda.bindings import driver as cu
 
-from eccbench.errors import EccbenchError, KernelError
+from eccbench.errors import DefectError, EccbenchError, KernelError
 from eccbench.records import Device
 
 _USE_HOST = "or pass --backend host to run the kernels on the CPU."
@@ -23,7 +23,8 @@ _THROTTLES = {
     0x40: "hardware thermal",
     0x80: "power brake",
 }
-
+# The ends of the names of the errors that only a kernel's own instructions cause.
+_DEFECTS = ("_ADDRESS", "_ADDRESS_SPACE", "_INSTRUCTION", "_PC", "_STACK_ERROR", "_ASSERT")
 
 _in_use = 0
 
@@ -40,7 +41,8 @@ def call(function: Callable[..., Any], *arguments: object) -> Any:  # noqa: ANN4
             "The batch does not fit in memory. Choose a smaller one, or stop other programs."
         )
     if status != cu.CUresult.CUDA_SUCCESS:
-        raise KernelError(f"{status.name} in {function.__name__}")
+        kind = DefectError if status.name.endswith(_DEFECTS) else KernelError
+        raise kind(f"{status.name} in {function.__name__}")
     return values[0] if len(values) == 1 else values
 
 

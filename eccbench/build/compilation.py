@@ -90,7 +90,9 @@ class Compilation:
     @cached_property
     def _request(self) -> str:
         variables = headers.assignments(self._environment)
-        return digest([toolkit.version(self.program), *self.flags, *variables, *self.files.values()])
+        return digest(
+            [toolkit.version(self.program), *self.flags, *variables, *self.files.values()]
+        )
 
     def _ask_for_headers(self) -> list[str]:
         language = tuple(flag for flag in self.flags if flag.startswith(("-std=", "-O")))

@@ -34,6 +34,15 @@ def compiler(target: str) -> str:
     return "g++" if target == HOST else "nvcc"
 
 
+def flags(target: str) -> tuple[str, ...]:
+    """Those that every unit gets."""
+    # With a section for each function, binaries.py can follow the calls.
+    sections = ("-ffunction-sections", "-fdata-sections")
+    return (
+        (*_HOST_FLAGS, *sections, "-include", HOST_CUDA, "-xc++") if target == HOST else NVCC_FLAGS
+    )
+
+
 def compilation(unit: Unit, target: str, shape: Shape, *, fused: bool = False) -> Compilation:
     """`target` is HOST, or an architecture such as "sm_90". `fused` asks for the placeholders."""
     if error := unit.plan.derived.error:
@@ -41,13 +50,11 @@ def compilation(unit: Unit, target: str, shape: Shape, *, fused: bool = False) -
     if shape.threads < unit.plan.lanes:
         raise ShapeError(f"needs blocks of {unit.plan.lanes} threads or more, and not {shape}")
     if target == HOST:
-        # With a section for each function, machine_code.py can follow the calls.
-        flags = [*_HOST_FLAGS, "-ffunction-sections", "-fdata-sections", "-include", HOST_CUDA]
-        flags += [f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}", "-xc++"]
+        own = [f"-DECC_MAX_THREADS={_HOST_MAX_THREADS}"]
     else:
-        flags = [*NVCC_FLAGS, f"-arch={target}", *["-DECC_FUSE_CARRIES=1"] * fused]
-        flags += [f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}"]
-    return unit.compilation(compiler(target), tuple(flags), target)
+        own = [f"-arch={target}", *["-DECC_FUSE_CARRIES=1"] * fused]
+        own += [f"-DECC_MAX_THREADS={shape.threads}", f"-DECC_MIN_BLOCKS={shape.blocks}"]
+    return unit.compilation(compiler(target), (*flags(target), *own), target)
 
 
 def fuses(plan: Plan, target: str) -> bool:

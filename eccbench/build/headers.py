@@ -38,7 +38,7 @@ def places(include_paths: Sequence[Path], variables: Environment) -> list[Path]:
 def contents(headers: Iterable[str], folders: Sequence[Path]) -> Iterator[str]:
     """What each name holds in every folder, since a new file can hide the one that was read."""
     for name in headers:
-        for path in dict.fromkeys(os.path.join(folder, name) for folder in folders or [""]):  # noqa: PTH118
-            if os.path.isfile(path):  # noqa: PTH113
-                yield Path(path).read_bytes().decode("utf-8-sig", "surrogateescape")
+        paths = [folder / name for folder in folders if name[0] != "/"] or [Path(name)]
+        for path in filter(Path.is_file, paths):
+            yield path.read_bytes().decode("utf-8-sig", "surrogateescape")
         yield ""

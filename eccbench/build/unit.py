@@ -1,28 +1,20 @@
 """The translation unit of a plan: its types, and a kernel around each templated function."""
 
-import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from eccbench.build import chains
 from eccbench.build.compilation import Compilation
-from eccbench.build.constants import constants
-from eccbench.build.texts import digest
 from eccbench.curves import CURVES, MODULI, limb_count
 from eccbench.files import PACKAGE, ROOT
 from eccbench.limbs import to_column
-from eccbench.microbench import carry_fusion
 from eccbench.plan import Launch, Plan
 
 HOST = "host"
 MAIN, HOST_CUDA = "unit.cu", "host_cuda.hpp"
 # The flags that decide what code comes out.
 NVCC_FLAGS = ("-std=c++17", "-O3")
-
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
-_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_HOST_ONLY = re.compile(r"^#ifndef __CUDACC__\n[^#]*^#endif$", re.MULTILINE)
 
 # What a curve gains for signatures and key agreement.
 _ORDER = """
@@ -71,55 +63,9 @@ class Unit:
         return self._compilations.setdefault(flags, new)
 
     @cached_property
-    def texts(self) -> list[str]:
-        """The generated files, and all that they include from the project or from a plug-in."""
-        found: dict[Path, str] = {}
-        places = tuple(self.include_paths)
-        pending = [(ROOT, name) for name in _includes(self.generated[MAIN])]
-        while pending:
-            path = next(filter(Path.is_file, _candidates(*pending.pop(), places)), None)
-            if path and path not in found:
-                found[path] = path.read_text(encoding="utf-8-sig", errors="replace")
-                pending += [(path.parent, name) for name in _includes(found[path])]
-        return [*self.generated.values(), *found.values()]
-
-    @cached_property
     def cpu_files(self) -> dict[str, str]:
         paths = map(Path, self.plan.cpu.sources if self.plan.cpu else ())
         return {path.name: path.read_text(encoding="utf-8-sig", errors="replace") for path in paths}
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with the code, constants, flags and launches, not with comments or spacing."""
-        if error := self.plan.derived.error:
-            return digest([error])
-        grids = [str(launch.grid) for launch in self.plan.launches]
-        data = [value.hex() for value in constants(self.plan).values()]
-        data += [f"fused {carry_fusion.REVISION}"] * self.plan.field.fuse_carries
-        if cpu := self.plan.cpu:
-            data += [
-                *map(code_of, self.cpu_files.values()),
-                cpu.model_dump_json(exclude={"sources"}),
-            ]
-        return digest(
-            [*map(code_of, self.texts), *data, *NVCC_FLAGS, *grids, str(self.plan.persist)]
-        )
-
-
-@cache
-def _includes(text: str) -> list[str]:
-    return _INCLUDE.findall(text)
-
-
-@cache
-def _candidates(folder: Path, name: str, places: tuple[Path, ...]) -> list[Path]:
-    return [(place / name).resolve() for place in (folder, *places)]
-
-
-@cache
-def code_of(text: str) -> str:
-    """Without comments, spacing, and what nvcc does not see."""
-    return " ".join(_HOST_ONLY.sub("", _STRING_OR_COMMENT.sub(r"\1", text)).split())
 
 
 def _types(plan: Plan) -> str:

@@ -11,7 +11,7 @@ from eccbench import settings
 from eccbench.cli.options import ConfigOption, FormatOption, Names
 from eccbench.cli.output import Format, print_rows, raise_failures
 from eccbench.cpu_records import LADDERS, LIBRARIES, Library
-from eccbench.errors import EccbenchError, KernelError, unknown
+from eccbench.errors import DefectError, EccbenchError, KernelError, unknown
 from eccbench.measure import cpu as baselines
 from eccbench.settings import Settings
 from eccbench.workflow.stamps import Stamp
@@ -29,10 +29,12 @@ def run_and_print(chosen: Iterable[Library], own: Settings, form: Format = Forma
             path, record = baselines.record(library, own)
         except KernelError as error:
             done.failures[library] = str(error)
+            done.transient |= not isinstance(error, DefectError)
             continue
         print(f"Measured {record.version}, into {path}", file=sys.stderr)
         done.records.append(path)
         done.failures |= record.failures
+        done.transient |= any(timing.transient for timing in record.timings)
         rows += [
             {"library": library, **vars(timing), "ops_per_s": timing.rate and timing.rate.median}
             for timing in record.timings

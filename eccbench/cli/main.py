@@ -10,7 +10,17 @@ import typer
 
 from eccbench import __version__, backends, catalog, settings, workloads
 from eccbench.analysis import ncu, runs, workload_runs
-from eccbench.cli import compare, constant_time, cpu, doctor, explain, lab, machine_code, steps
+from eccbench.cli import (
+    compare,
+    constant_time,
+    cpu,
+    doctor,
+    explain,
+    identify,
+    lab,
+    machine_code,
+    steps,
+)
 from eccbench.cli.options import (
     BackendOption,
     ConfigOption,
@@ -112,7 +122,7 @@ def run(
     for job in jobs_of(chosen, device) if kernels else ():
         print(f"Compiling and measuring {job.name}, into {job.record}", file=sys.stderr)
         job.compile()
-        failures |= steps.measure_and_print(job)
+        failures |= steps.measure_and_print(job).failures
     raise_failures(failures | run_and_print(applications, device, chosen).failures)
 
 
@@ -156,6 +166,7 @@ def show(
 
 
 app.command()(compare.compare)
+app.command()(identify.identify)
 app.command()(doctor.doctor)
 app.command()(machine_code.sass)
 app.command()(explain.explain)

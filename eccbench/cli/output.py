@@ -17,7 +17,7 @@ class Format(StrEnum):
 # What fits in a terminal. CSV and JSON have every column.
 MEASUREMENT_SUMMARY = (
     *("gpu", "operation", "curve", "variant", "batch", "verified", "ops_per_s", "shape"),
-    *("fully_reduced", "throttled_by", "outdated"),
+    *("fully_reduced", "throttled_by", "status"),
 )
 
 

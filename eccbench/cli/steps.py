@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eccbench import backends, catalog, lab_records, records, tally, workloads
+from eccbench import backends, catalog, identification, lab_records, records, tally, workloads
 from eccbench.analysis import runs
 from eccbench.build.compile import build_all
 from eccbench.cli import cpu, lab
@@ -65,13 +65,18 @@ def _on_a_card(name: str, model: Device) -> Iterator[None]:
         raise EccbenchError(f"{name} on {model.folder} stopped: {cause_of(error)}") from None
 
 
-def measure_and_print(job: Job) -> dict[str, str]:
-    """Returns the failures."""
+def _source(job: Job) -> runs.Source:
+    return runs.Source(job.settings.results, Path(job.settings.results), (*job.settings.plugins,))
+
+
+def measure_and_print(job: Job) -> Stamp:
     piece = recording.record_measurements(job)
-    source = runs.Source(job.settings.results, Path(job.settings.results))
+    source = _source(job)
     stored = runs.Stored(source, job.record, records.read(job.record), piece)
     print_rows([*runs.flatten(stored)], MEASUREMENT_SUMMARY[:-1])
-    return recording.failures(job)
+    failures = recording.failures(job, piece.measurements)
+    transient = any(entry.transient for entry in piece.measurements)
+    return Stamp(records=[job.record], failures=failures, transient=transient)
 
 
 @app.command()
@@ -135,10 +140,13 @@ def measure(settings: SettingsOption, model: str, stamp: Path) -> None:
     with _on_a_card(job.name, job.device):
         if recording.is_recorded(job):
             print(f"{job.record} already holds this. Remove it to measure again.")
+            done = Stamp(records=[job.record])
         else:
-            for name, cause in measure_and_print(job).items():
+            done = measure_and_print(job)
+            for name, cause in done.failures.items():
                 print(f"{name} failed: {cause}")
-        stamps.write(stamp, Stamp(records=[job.record]))
+        identification.refresh(source := _source(job), identification.unknown(source, job.record))
+        stamps.write(stamp, done)
 
 
 @app.command()
@@ -181,7 +189,7 @@ def workload(settings: SettingsOption, name: str, model: str, stamp: Path) -> No
 def launch(settings: SettingsOption, rows: int, shapes: list[str]) -> None:
     job, *_ = _context(settings).jobs.values()
     with backends.exclusive(job.device.backend):
-        launch_once(job, rows, [Shape._make(map(int, shape.split("x"))) for shape in shapes])
+        launch_once(job, rows, [*map(Shape.parse, shapes)])
 
 
 @app.command()
@@ -202,9 +210,15 @@ def collect(settings: SettingsOption) -> None:
         place = f" on {model}" * (len(context.models) > 1)
         whole.failures |= {name + place: cause for name, cause in failures.items()}
 
-    for done in map(stamps.read, context.planned):
+    measured = {stamps.path(*key, "measured"): key[0] for key in context.jobs}
+    for path in context.planned:
+        done = stamps.read(path)
         whole.records += done.records
-        whole.failures |= done.failures
+        whole.transient |= done.transient
+        if path in measured:
+            note(measured[path], done.failures)
+        else:
+            whole.failures |= done.failures
     for (model, _), job in context.jobs.items():
         note(model, recording.failures(job))
     for model, name in context.experiments:

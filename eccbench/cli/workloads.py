@@ -63,4 +63,5 @@ def run_and_print(chosen: Iterable[Workload], device: Device, settings: Settings
         print_rows(rows, [*_COLUMNS, *more])
         done.records.append(path)
         done.failures |= {own.name: own.error} if own.error else {}
+        done.transient |= own.transient
     return done

@@ -9,6 +9,7 @@ from eccbench import leak_records, records
 from eccbench.backends import exclusive, open_backend
 from eccbench.build import toolkit
 from eccbench.build.compile import build_all
+from eccbench.build.identity import identify
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError, KernelError
 from eccbench.files import write_text
@@ -68,13 +69,15 @@ def examine(
     checked = _on_gpu(subjects, settings) if on_gpu else _on_host(subjects)
     for subject, checks in zip(subjects, checked, strict=True):
         own = subject.benchmark
+        build = identify(Unit(plan_of(own)), device.target, [subject.shape])
         record = LeakRecord(
             format=records.FORMAT,
             operation=own.operation,
             curve=own.curve,
             variant=own.variant,
             constant_time=own.constant_time,
-            fingerprint=Unit(plan_of(own)).fingerprint,
+            fingerprint=build.fingerprint,
+            build=build,
             provenance=provenance(device, {"seed": settings.seed}),
             **checks,
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from eccbench.edge_cases import edge_rows
-from eccbench.errors import KernelError
+from eccbench.errors import DefectError
 from eccbench.limbs import Column, row_at
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
@@ -35,7 +35,7 @@ def require_known_answers(job: Job, program: Program) -> None:
     rows = edge_rows(job.operation.name, job.curve)
     for row, got in zip(rows, program.evaluate(rows), strict=True):
         if fault := _mismatch(job, row, got, 1):
-            raise KernelError(f"wrong known answer with launch shape {program.shape}: {fault}")
+            raise DefectError(f"wrong known answer with launch shape {program.shape}: {fault}")
 
 
 def _first_difference(first: Output, second: Output) -> list[int]:
@@ -75,4 +75,4 @@ def judge(job: Job, inputs: Inputs, outputs: Mapping[str, Output]) -> dict[str, 
 def require_right(job: Job, inputs: Inputs, outputs: Mapping[str, Output]) -> None:
     """For launches of one variant, each under a description."""
     for launch, fault in judge(job, inputs, outputs).items():
-        raise KernelError(f"{fault} ({launch})")
+        raise DefectError(f"{fault} ({launch})")

@@ -12,9 +12,9 @@ from eccbench import cpu_records, records
 from eccbench.backends import host
 from eccbench.build import toolkit
 from eccbench.build.compile import build_program
-from eccbench.build.unit import digest
+from eccbench.build.texts import digest
 from eccbench.cpu_records import LADDERS, CpuRecord, Library, Timing, source_fingerprint, sources
-from eccbench.errors import KernelError
+from eccbench.errors import DefectError, KernelError
 from eccbench.files import write_text
 from eccbench.measure import gmp, opencl
 from eccbench.measure.provenance import provenance
@@ -90,7 +90,7 @@ def _is_right(operation: str, curve: str, row: Row, result: Row) -> bool:
 def _check(operation: str, curve: str, rows: list[Row], threads: int, lines: list[str]) -> None:
     """Each result is checked. Signatures all differ, so of those, each row's and each thread's."""
     if len(lines) != threads * len(rows):
-        raise KernelError(f"gave {len(lines)} results for {threads * len(rows)} rows")
+        raise DefectError(f"gave {len(lines)} results for {threads * len(rows)} rows")
     places: Sequence[int] = range(len(lines))
     if OPERATIONS[operation].result.kind is Kind.SIGNATURE:
         places = [i % threads * len(rows) + i % len(rows) for i in range(max(threads, len(rows)))]
@@ -98,7 +98,7 @@ def _check(operation: str, curve: str, rows: list[Row], threads: int, lines: lis
         row = rows[place % len(rows)]
         result = tuple(int(text, 16) for text in re.findall(f".{{{_DIGITS}}}", lines[place]))
         if not _is_right(operation, curve, row, result):
-            raise KernelError(f"gave a wrong output for {', '.join(map(hex, row))}")
+            raise DefectError(f"gave a wrong output for {', '.join(map(hex, row))}")
 
 
 def _time(
@@ -138,14 +138,24 @@ def _measure(library: Library, settings: Settings) -> tuple[str, list[Timing]]:
                     version, timing = _time(program, operation, curve, threads, settings)
                 except KernelError as error:
                     timing = Timing(
-                        operation=operation, curve=curve, threads=threads, error=str(error)
+                        operation=operation,
+                        curve=curve,
+                        threads=threads,
+                        error=str(error),
+                        transient=not isinstance(error, DefectError),
                     )
                 timings.append(timing)
     return version, timings
 
 
 def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
-    device, (version, timings) = processor(), _measure(library, settings)
+    """A wrong output stays until the program or the library changes.
+
+    A transient failure is returned, but it does not replace what the same code gave.
+    """
+    path = cpu_records.path_of(Path(settings.results), device := processor(), library)
+    old = cpu_records.read(path) if path.exists() else None
+    version, timings = _measure(library, settings)
     origin = provenance(
         device, settings.model_dump(include={"seed", "checked_rows", "min_samples"})
     )
@@ -157,6 +167,10 @@ def record(library: Library, settings: Settings) -> tuple[Path, CpuRecord]:
         timings=timings,
         fingerprint=source_fingerprint(library),
     )
-    path = cpu_records.path_of(Path(settings.results), device, library)
+    if old and (old.fingerprint, old.version) == (made.fingerprint, made.version):
+        if any(timing.error and not timing.transient for timing in old.timings):
+            return path, old
+        if any(timing.transient for timing in timings) and not old.failures:
+            return path, made
     write_text(path, records.as_text(made))
     return path, made

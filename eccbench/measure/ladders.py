@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from eccbench.curves import CURVES, Curve
-from eccbench.errors import KernelError
+from eccbench.errors import DefectError
 from eccbench.files import ROOT
 from eccbench.operations import Row, expected
 from eccbench.random_rows import random_rows
@@ -47,4 +47,4 @@ def check(curve: str, results: Iterable[tuple[Row, Sequence[int]]]) -> None:
     """Each is a row, with X and Z of k G and of (k + 1) G."""
     for row, values in results:
         if _recovered(CURVES[curve], row, values) != expected(OPERATION, curve, row):
-            raise KernelError(f"gave a wrong output for {', '.join(map(hex, row))}")
+            raise DefectError(f"gave a wrong output for {', '.join(map(hex, row))}")

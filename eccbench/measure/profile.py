@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 
 from eccbench.backends import open_backend
-from eccbench.build import toolkit
-from eccbench.build.unit import Unit
-from eccbench.errors import EccbenchError
-from eccbench.files import write_text
 from eccbench.measure.check import judge
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
 from eccbench.measure.profiler import metrics_for, report_wrong, under_profiler
 from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
 from eccbench.program import Batch, Program
-from eccbench.records import Profile
 
 
 def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
@@ -30,7 +25,8 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
             report_wrong(variant, fault)
 
 
-def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
+def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
+    """The profiler's export for each variant."""
     kernels = [plan_of(benchmark).launches[-1].kernel for benchmark in job.benchmarks]
     step = "launch", str(rows), *map(str, shapes), "--settings", job.settings.model_dump_json()
     return under_profiler(kernels, metrics_for(job.device.target), len(shapes), *step)
@@ -38,27 +34,4 @@ def _exports(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:
 
 def require_counters(job: Job) -> None:
     """Profiles one small launch. Raises with the cause and its remedy if that gives nothing."""
-    _exports(job, DEFAULT_SHAPE.threads, [DEFAULT_SHAPE])
-
-
-def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[Profile]:
-    """Counters that cannot be had are no failure: each profile then holds the reason."""
-    exports = [job.record.with_name(f"{benchmark.name}.ncu.csv") for benchmark in job.benchmarks]
-    error = None
-    try:
-        for export, text in zip(exports, _exports(job, rows, shapes), strict=True):
-            write_text(export, text)
-    except EccbenchError as reason:
-        error = str(reason)
-    return [
-        Profile(
-            variant=benchmark.variant,
-            batch=rows,
-            shape=shape,
-            fingerprint=Unit(plan_of(benchmark)).fingerprint,
-            profiler=None if error else toolkit.version("ncu"),
-            export=None if error else export.name,
-            error=error,
-        )
-        for benchmark, shape, export in zip(job.benchmarks, shapes, exports, strict=True)
-    ]
+    profile(job, DEFAULT_SHAPE.threads, [DEFAULT_SHAPE])

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from eccbench import __version__
-from eccbench.build import toolkit
+from eccbench.build import headers, toolkit
 from eccbench.build.compile import compiler
 from eccbench.catalog import SOURCE_FOLDERS
 from eccbench.files import ROOT
@@ -35,4 +35,5 @@ def provenance(device: Device, configuration: dict[str, Any]) -> Provenance:
         eccbench=__version__,
         commit=os.environ.get("ECCBENCH_COMMIT") or _commit(),
         configuration=configuration,
+        environment=headers.environment(compiler(device.target)),
     )

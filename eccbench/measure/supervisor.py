@@ -8,24 +8,29 @@ from typing import NamedTuple
 
 from eccbench import catalog
 from eccbench.backends import exclusive_to_the_last
-from eccbench.build.unit import Unit
-from eccbench.errors import EccbenchError, KernelError
+from eccbench.errors import DefectError, EccbenchError, KernelError
 from eccbench.measure.job import Job
 from eccbench.measure.sweep import sweep
-from eccbench.plan import plan_of
-from eccbench.records import Measurement
+from eccbench.records import Result
 
 # No kernel is to blame for these.
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-class _Failure(NamedTuple):
-    variant: str
+# A kernel's own arithmetic or addresses cause these.
+_DEFECTS = (signal.SIGSEGV, signal.SIGFPE, signal.SIGILL)
+
+Results = dict[str, dict[int, Result]]
+
+
+class Failure(NamedTuple):
     cause: str
+    # It says nothing about the outputs, so a later run tries again.
+    transient: bool
 
 
 def _work(job: Job, pipe: "Connection[object, object]") -> None:
-    """Sends variants' names as it reaches them, and at last the measurements or an error."""
+    """Sends variants' names as it reaches them, and at last the results or an error."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         # A new process has yet to learn the plug-ins' curves.
@@ -35,7 +40,7 @@ def _work(job: Job, pipe: "Connection[object, object]") -> None:
         pipe.send(error)
 
 
-def _attempt(job: Job) -> list[Measurement] | _Failure:
+def _attempt(job: Job) -> Results | tuple[str, Failure]:
     context = multiprocessing.get_context("spawn")
     pipe, workers_end = context.Pipe(duplex=False)
     worker = context.Process(target=_work, args=(job, workers_end))
@@ -48,13 +53,14 @@ def _attempt(job: Job) -> list[Measurement] | _Failure:
             match pipe.recv():
                 case str(name):
                     variant = name
-                case list(measurements):
-                    return measurements
+                case dict(results):
+                    return results
                 case KernelError() as error if variant:
-                    return _Failure(variant, str(error))
+                    return variant, Failure(str(error), not isinstance(error, DefectError))
                 case error:
                     raise error
         cause = f"did not finish within timeout_seconds ({job.settings.timeout_seconds:g})"
+        failure = Failure(cause, transient=True)
     except EOFError:
         worker.join()
         if (number := -(worker.exitcode or 0)) in _FROM_OUTSIDE:
@@ -64,31 +70,20 @@ def _attempt(job: Job) -> list[Measurement] | _Failure:
             ) from None
         if variant is None or number <= 0:
             raise EccbenchError(f"The process that measured {job.name} ended early.") from None
-        cause = f"crashed: {signal.strsignal(number)}"
+        failure = Failure(f"crashed: {signal.strsignal(number)}", number not in _DEFECTS)
     finally:
         worker.kill()
         worker.join()
     assert variant is not None
-    return _Failure(variant, cause)
+    return variant, failure
 
 
-def failed(job: Job, variant: str, cause: str) -> list[Measurement]:
-    """A variant that fails anywhere gets a failure at every batch size, and no rate at all."""
-    (culprit,) = (b for b in job.benchmarks if b.variant == variant)
-    fingerprint = Unit(plan_of(culprit)).fingerprint
-    return [
-        Measurement(variant=variant, batch=rows, fingerprint=fingerprint, error=cause)
-        for rows in job.batches
-    ]
-
-
-def measure(job: Job) -> list[Measurement]:
-    """Starts again without each variant that fails."""
-    failures: list[Measurement] = []
+def measure(job: Job) -> dict[str, dict[int, Result] | Failure]:
+    """By variant and batch size. It starts again without each variant that fails."""
+    failures: dict[str, Failure] = {}
     while job.benchmarks:
-        outcome = _attempt(job)
-        if not isinstance(outcome, _Failure):
-            return outcome + failures
-        failures += failed(job, outcome.variant, outcome.cause)
-        job = replace(job, benchmarks=[b for b in job.benchmarks if b.variant != outcome.variant])
-    return failures
+        if isinstance(outcome := _attempt(job), dict):
+            return {**outcome, **failures}
+        variant, failures[variant] = outcome
+        job = replace(job, benchmarks=[b for b in job.benchmarks if b.variant != variant])
+    return {**failures}

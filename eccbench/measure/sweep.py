@@ -8,8 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from eccbench.backends import open_backend, yield_cores
 from eccbench.backends.base import Backend
-from eccbench.build.unit import Unit
-from eccbench.errors import KernelError, ShapeError
+from eccbench.errors import DefectError, KernelError, ShapeError
 from eccbench.intervals import median_interval
 from eccbench.measure.check import judge, require_known_answers
 from eccbench.measure.contestant import Contestant
@@ -17,7 +16,7 @@ from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job, nearest
 from eccbench.plan import Plan, Shape, plan_of
 from eccbench.program import Program
-from eccbench.records import Measurement, Result
+from eccbench.records import Result
 from eccbench.settings import Settings
 
 
@@ -55,13 +54,11 @@ class _Sweep:
         self.job, self.announce = job, announce
         self.backend = open_backend(job.device.backend)
         self.programs: dict[str, dict[Shape, Program]] = {}
-        self.fingerprints: dict[str, str] = {}
         # The fastest shape, by the batch size of the search and by variant.
         self.winners: dict[int, dict[str, Shape]] = {}
         for benchmark in job.benchmarks:
             announce(benchmark.variant)
             plan = plan_of(benchmark)
-            self.fingerprints[benchmark.variant] = Unit(plan).fingerprint
             programs = _programs(self.backend, plan, job.settings.shapes)
             for program in programs.values():
                 require_known_answers(job, program)
@@ -87,7 +84,7 @@ class _Sweep:
         outputs = {name: entry.fetch() for name, entry in rivals.items()}
         for name, fault in judge(job, inputs, outputs).items():
             self.announce(name)
-            raise KernelError(fault)
+            raise DefectError(fault)
         witnesses = {}
         for name, entry in rivals.items():
             others = [other for other in rivals if other != name]
@@ -100,7 +97,7 @@ class _Sweep:
 
 def sweep(
     job: Job, announce: Callable[[str], None], card: AbstractContextManager[None] | None = None
-) -> list[Measurement]:
+) -> dict[str, dict[int, Result]]:
     """A KernelError is the fault of the variant that `announce` heard last.
 
     `card` is held for as long as there is work on it.
@@ -109,16 +106,11 @@ def sweep(
     with card or nullcontext():
         state = _Sweep(job, announce)
         deferred = {rows: state.measure(rows) for rows in searched_first}
-        fingerprints = state.fingerprints
         del state
     # Another job may be timing by now.
     with ThreadPoolExecutor(initializer=yield_cores) as pool:
-        results = [
-            (name, rows, pool.submit(result))
-            for rows in sorted(deferred)
-            for name, result in deferred[rows].items()
-        ]
-    return [
-        Measurement(variant=name, batch=rows, fingerprint=fingerprints[name], result=done.result())
-        for name, rows, done in results
-    ]
+        results = {
+            name: {rows: pool.submit(deferred[rows][name]) for rows in sorted(deferred)}
+            for name in (benchmark.variant for benchmark in job.benchmarks)
+        }
+    return {name: {rows: r.result() for rows, r in own.items()} for name, own in results.items()}

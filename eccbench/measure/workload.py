@@ -8,7 +8,7 @@ from eccbench import backends, records, workload_records
 from eccbench.apps import benchmarks
 from eccbench.apps.channel import PeerError
 from eccbench.apps.circuits import CIRCUITS
-from eccbench.apps.fingerprints import fingerprint
+from eccbench.apps.fingerprints import present
 from eccbench.apps.handshake import MOST_MEMBERS
 from eccbench.apps.ledger import MOST_TRANSACTIONS
 from eccbench.apps.parties import apart
@@ -16,7 +16,7 @@ from eccbench.apps.psi import MOST_ITEMS
 from eccbench.apps.server import benchmark as server
 from eccbench.apps.server.library import require_room
 from eccbench.apps.server.serving import Options
-from eccbench.errors import KernelError, UsageError
+from eccbench.errors import DefectError, KernelError, UsageError
 from eccbench.files import write_text
 from eccbench.measure.cpu import processor
 from eccbench.measure.provenance import provenance
@@ -59,26 +59,37 @@ def _points(
 
 
 def record(workload: Workload, device: Device, settings: Settings) -> tuple[Path, WorkloadRecord]:
-    """A wrong result at any size leaves no rate at all."""
+    """A wrong result at any size leaves no rate at all, until the code changes.
+
+    A transient failure is returned, but it does not replace rates of the same code.
+    """
     sizes = _sizes(workload, device.backend, settings)
     path = workload_records.path_of(Path(settings.results), device, workload.name)
     path.parent.mkdir(parents=True, exist_ok=True)
+    build, old = present(workload, device.target), None
+    if path.exists() and (stored := workload_records.read(path)).fingerprint == build.fingerprint:
+        old = stored
+    if old and old.error and not old.transient:
+        return path, old
     points, error = [], None
     try:
         with backends.exclusive(device.backend):
             points = _points(workload, device.backend, settings, sizes)
     except (KernelError, PeerError) as cause:
-        error = str(cause)
+        error = cause
     own = WorkloadRecord(
         format=records.FORMAT,
         operation=workload.operation,
         curve=workload.curve,
         variant=workload.variant,
-        fingerprint=fingerprint(workload),
+        fingerprint=build.fingerprint,
+        headers=build.headers,
         provenance=provenance(device, settings.model_dump(include={"seed", "min_samples"})),
         processor=processor(),
         points=points,
-        error=error,
+        error=str(error) if error else None,
+        transient=bool(error) and not isinstance(error, DefectError),
     )
-    write_text(path, records.as_text(own))
+    if not (own.transient and old and old.points):
+        write_text(path, records.as_text(own))
     return path, own

@@ -31,7 +31,7 @@ rule disassemble:
     params:
         step=context.command,
         settings=context.chosen_settings(),
-        code=context.multiplications_version,
+        code=lambda wildcards: context.multiplications_version(wildcards.architecture),
     message:
         "Compiling and disassembling the multiplications for {wildcards.architecture}"
     shell:

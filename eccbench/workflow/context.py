@@ -1,8 +1,10 @@
 """What the rules need to know: the cards, the jobs, and the files of each."""
 
+import os
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -14,22 +16,24 @@ from eccbench import (
     cpu_records,
     lab_records,
     leak_records,
+    machine_code_map,
     records,
     tally,
     workload_records,
     workloads,
 )
-from eccbench.build import toolkit
+from eccbench.build import headers, toolkit
 from eccbench.build.compile import compiler
-from eccbench.build.texts import digest
-from eccbench.build.unit import Unit
+from eccbench.build.identity import fingerprint, headers_read
+from eccbench.build.texts import code_and_directives, digest
+from eccbench.build.unit import HOST, Unit
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
 from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT
 from eccbench.lab_records import Experiment
 from eccbench.measure.job import Job, jobs_of
 from eccbench.microbench import lab
-from eccbench.plan import plan_of
+from eccbench.plan import Plan, Shape, plan_of
 from eccbench.records import Device
 from eccbench.selfcall import module_command
 from eccbench.settings import Settings, resolve
@@ -39,10 +43,40 @@ from eccbench.workflow.stamps import WORK
 # Relative to the output folder.
 FIGURES = "paper_figs"
 TALLIES = f"{WORK}/tallies.json"
+# The target for which headers are listed where the card is not known.
+_ANY_CARD = "sm_90"
 
 
-def _fingerprints(benchmarks: Iterable[Benchmark]) -> str:
-    return digest(Unit(plan_of(benchmark)).fingerprint for benchmark in benchmarks)
+def _version(plans: Iterable[Plan], target: str, shapes: Sequence[Shape] = ()) -> str:
+    """Changes with the compiler and with all that it reads. It lists the headers, if need be."""
+    variables = headers.environment(compiler(target))
+
+    def of(plan: Plan) -> str:
+        unit = Unit(plan)
+        # The project's own kernels read the same headers in every shape.
+        tried = shapes if shapes and not _is_ours(plan) else [plan.default_shape]
+        return fingerprint(unit, target, headers_read(unit, target, tried), variables)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return digest([toolkit.version(compiler(target)), *pool.map(of, plans)])
+
+
+def _is_ours(plan: Plan) -> bool:
+    return all(path.is_relative_to(ROOT) for path in Unit(plan).include_paths)
+
+
+def _rough_version(benchmarks: Iterable[Benchmark], target: str) -> str:
+    """Changes with any of the project's headers, which spares listing them for many units."""
+    plans = [plan_of(benchmark) for benchmark in benchmarks]
+    folders = (ROOT / name for name in catalog.SOURCE_FOLDERS)
+    files = sorted(path for folder in folders for path in folder.rglob("*.cuh"))
+    return digest(
+        [
+            *(code_and_directives(path.read_text("utf-8")) for path in files),
+            *(fingerprint(Unit(plan), target, [], {}) for plan in plans if _is_ours(plan)),
+            _version([plan for plan in plans if not _is_ours(plan)], target),
+        ]
+    )
 
 
 def _cards(settings: Settings) -> list[Device]:
@@ -145,26 +179,26 @@ class Context:
     # Snakemake repeats a step when its version changes.
     def job_version(self, model: str, name: str) -> str:
         job = self.jobs[model, name]
-        return f"{_fingerprints(job.benchmarks)} {toolkit.version(compiler(job.device.target))}"
+        return _version(map(plan_of, job.benchmarks), job.device.target, job.settings.shapes)
 
     def experiment_version(self, model: str, experiment: Experiment) -> str:
         target = self.models[model].target
         code = lab.fingerprint(experiment, target, lab.needs_compiler(target))
         return f"{code} {toolkit.version('nvcc')}"
 
-    def workload_version(self, name: str) -> str:
+    def workload_version(self, name: str, target: str) -> str:
         # A workflow without applications should not pay for loading them.
-        from eccbench.apps.fingerprints import fingerprint
+        from eccbench.apps.fingerprints import present
 
-        return " ".join([*map(fingerprint, workloads.select([name])), toolkit.version("nvcc")])
+        builds = (present(workload, target) for workload in workloads.select([name]))
+        return digest([*(build.fingerprint for build in builds), toolkit.version("nvcc")])
 
-    @property
-    def multiplications_version(self) -> str:
-        return f"{_fingerprints(self.multiplications)} {toolkit.version('nvcc')}"
+    def multiplications_version(self, architecture: str) -> str:
+        return _version(map(plan_of, self.multiplications), architecture)
 
     @property
     def tally_version(self) -> str:
-        return Unit(tally.plan()).fingerprint
+        return _version([tally.plan()], HOST)
 
     @cached_property
     def profiler_version(self) -> str:
@@ -174,7 +208,7 @@ class Context:
 
     @cached_property
     def catalog_version(self) -> str:
-        return _fingerprints(catalog.benchmarks(self.settings.plugins))
+        return _rough_version(catalog.benchmarks(self.settings.plugins), _ANY_CARD)
 
     @property
     def _architectures(self) -> list[str]:
@@ -216,9 +250,12 @@ class Context:
         ]
         # The figures say which measurements the code has outdated.
         jobs = {".".join(path.name.split(".")[:2]) for path in existing}
-        code = _fingerprints(b for b in catalog.benchmarks(self.settings.plugins) if b.job in jobs)
-        applications = {job.split(".")[0] for job in jobs} & {*workloads.NAMES}
-        code += "".join(map(self.workload_version, sorted(applications)))
+        benchmarks = (b for b in catalog.benchmarks(self.settings.plugins) if b.job in jobs)
+        code = _rough_version(benchmarks, _ANY_CARD)
+        existing += [path for own in folders for path in records.find(own, machine_code_map.NAME)]
+        if {job.split(".")[0] for job in jobs} & {*workloads.NAMES}:
+            sources = (f"apps/**/*.{suffix}" for suffix in ("py", "cuh", "?pp"))
+            existing += [path for pattern in sources for path in PACKAGE.glob(pattern)]
         existing += [*ROOT.glob("baselines/*.csv"), *ROOT.glob("baselines/claims/*.toml")]
         existing += [*PACKAGE.glob("analysis/*.py"), *PACKAGE.glob("analysis/page/*")]
         files = (f"{path} {sha256(path.read_bytes()).hexdigest()}" for path in sorted(existing))

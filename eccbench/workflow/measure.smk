@@ -101,7 +101,9 @@ rule workload:
     params:
         step=context.command,
         settings=context.chosen_settings("seed", "min_samples", "max_samples", "timeout_seconds", "results"),
-        code=lambda wildcards: context.workload_version(wildcards.workload),
+        code=lambda wildcards: context.workload_version(
+            wildcards.workload, context.models[wildcards.model].target
+        ),
     message:
         "Checking and timing the application {wildcards.workload} on {wildcards.model}"
     shell:

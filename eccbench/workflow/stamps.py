@@ -23,6 +23,8 @@ class Stamp(BaseModel):
     records: list[Path] = []
     # The cause, by benchmark.
     failures: dict[str, str] = {}
+    # One of them may be gone next time, as with a timeout.
+    transient: bool = False
 
 
 def path(model: str, name: str, step: str) -> str:
@@ -38,10 +40,11 @@ def write(file: str | Path, stamp: Stamp) -> None:
 
 
 def drop_orphans() -> None:
-    """So that a record which was removed is measured again."""
+    """So that a step runs again if its record was removed, or if its failure was transient."""
     for file in [*Path(WORK).glob("*.done"), *Path(WORK).glob("*/*.done")]:
         try:
-            whole = all(record.exists() for record in read(file).records)
+            stamp = read(file)
+            whole = not stamp.transient and all(record.exists() for record in stamp.records)
         except (ValidationError, FileNotFoundError):
             whole = False
         if not whole:

@@ -1,0 +1,49 @@
+"""`eccbench identify`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench import identification
+from eccbench.analysis import runs
+from eccbench.analysis.status import Knowledge
+from eccbench.cli.options import PluginOption
+from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED
+
+
+def identify(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(exists=True, file_okay=False, help="By default, the recorded results."),
+    ] = None,
+    plugin: PluginOption = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Compile nothing. Exit with 1 if any is not known yet.")
+    ] = False,
+) -> None:
+    """Find out which measurements a change of the sources has outdated.
+
+    It compiles the sources that changed, and notes their machine code in machine-code.json.
+    """
+    plugins = tuple(plugin or ())
+    source = runs.of_user(folder, plugins) if folder else runs.Source("recorded", RECORDED, plugins)
+    if not check and (changed := identification.unknown(source)):
+        print(
+            f"Benchmarks whose sources changed: {len({m.benchmark for m in changed})}", flush=True
+        )
+        identification.refresh(source, changed)
+    knowledge = Knowledge(source.folder, plugins)
+    statuses = Counter(map(knowledge.status, identification.measured_in(source)))
+    print(", ".join(f"{count} {status}" for status, count in sorted(statuses.items())) + ".")
+    causes = {
+        measured.benchmark: "Run `eccbench identify`."
+        if check
+        else identification.obstacle(knowledge, measured)
+        for measured in identification.unknown(source)
+    }
+    if causes:
+        listed = "".join(f"\n  {name}: {cause}" for name, cause in causes.items())
+        raise EccbenchError(f"It is not known whether these are current:{listed}")
