@@ -17,6 +17,10 @@ from eccbench.records import Device, Measurement, Piece, Profile, Record, Result
 
 FlatRow = dict[str, object]
 
+HOST_CAVEAT = (
+    "The device's code was not run. The CPU ran the C++, without what is under __CUDA_ARCH__."
+)
+
 _IDENTITY = (
     *("source", "gpu", "backend", "multiprocessors", "operation", "curve", "variant", "batch"),
     *("outdated", "status", "error", "time", "commit", "compiler", "driver", "run"),
@@ -26,7 +30,7 @@ _RATES = (
     *("registers", "sm_clock_mhz", "throttled_by", "fully_reduced", "bytes_per_row"),
     *("field", "lanes", "table_bytes", "table_build_seconds", "joules_per_op", "l2_window_bytes"),
 )
-MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", *_RATES, *_IDENTITY[8:])
+MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", "device_code_run", *_RATES, *_IDENTITY[8:])
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
     *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused", "search"),
@@ -123,6 +127,7 @@ def _identity(stored: Stored, entry: Measurement | Profile) -> FlatRow:
         "gpu": device.name,
         "target": device.target,
         "backend": device.backend,
+        "device_code_run": device.backend != "host",
         "multiprocessors": device.multiprocessors,
         "operation": stored.record.operation,
         "curve": stored.record.curve,

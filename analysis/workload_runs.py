@@ -36,6 +36,7 @@ def flatten(source: Source, path: Path, record: WorkloadRecord) -> Iterator[Flat
         "run": run_name(source, path, device),
         "gpu": device.name,
         "processor": f"{record.processor.name}, {record.processor.multiprocessors} threads",
+        "device_code_run": device.backend != "host",
         "verified": not record.error,
         **_status(record).columns,
     }

@@ -7,14 +7,15 @@ from functools import cache
 from pathlib import Path
 
 from eccbench import declarations
-from eccbench.curves import BUILT_IN, CURVES, MODULI, register
+from eccbench.curves import BUILT_IN, CURVES, MODULI, limb_count, register
 from eccbench.declarations import CurveVariant, Declaration, FieldVariant, Kernel, Manifest
 from eccbench.errors import EccbenchError, UsageError, unknown
-from eccbench.files import ROOT
+from eccbench.files import ROOT, SOURCE_FOLDERS
 from eccbench.operations import OPERATIONS
 
-SOURCE_FOLDERS = ("mulmod_variants", "ecops", "baselines")
 DEFAULT_VARIANT = "tuned"
+# The multiplication that others are checked against. It takes every modulus.
+PLAIN_FIELD = "sos"
 MANIFEST = "eccbench.toml"
 
 # Folders that each hold a MANIFEST.
@@ -72,6 +73,12 @@ def _blaming(path: Path) -> Iterator[None]:
 def _fields(declared: Declared, curve: str) -> list[FieldVariant]:
     fields = (d for found in declared.values() for d in found if isinstance(d, FieldVariant))
     return [field for field in fields if field.takes(curve)]
+
+
+def general_fields(modulus: str) -> list[FieldVariant]:
+    """The project's own that can work with it, whether or not they are benchmarked on it."""
+    fields = (d for found in _built_in().values() for d in found if isinstance(d, FieldVariant))
+    return [f for f in fields if f.general and limb_count(modulus) % f.limb_multiple == 0]
 
 
 def field_variant(name: str, curve: str, declared: Declared | None = None) -> FieldVariant:

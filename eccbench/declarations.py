@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -18,7 +19,7 @@ from pydantic_core import PydanticCustomError
 
 from eccbench.curves import BUILT_IN, OWN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
-from eccbench.files import ROOT
+from eccbench.files import ROOT, SOURCE_FOLDERS
 from eccbench.operations import OPERATIONS
 from eccbench.own_curves import OwnCurve
 
@@ -51,6 +52,11 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+def in_project(folders: Iterable[str]) -> bool:
+    """Whether they hold the project's own kernels. A plug-in's folder may lie in a checkout."""
+    return {*map(Path, folders)} <= {ROOT / name for name in SOURCE_FOLDERS}
+
+
 class FieldVariant(_Strict):
     """A multiplication. It is benchmarked as mulmod and sqrmod, and curve code is built on it."""
 
@@ -81,6 +87,10 @@ class FieldVariant(_Strict):
         if 32 % self.lanes and not self.block_wide:
             raise ValueError("lanes must be 1, 2, 4, 8, 16 or 32, unless block_wide is true")
         return self
+
+    @property
+    def is_ours(self) -> bool:
+        return in_project(self.include_paths)
 
     def takes(self, modulus: str) -> bool:
         own = self.general and (modulus in OWN or modulus not in BUILT_IN)
@@ -140,6 +150,10 @@ class Kernel(_Strict):
     fields: dict[str, str] = {}
     # Curves on which it is also built on each field variant F, as the variant NAME-F.
     on_every_field: tuple[str, ...] = ()
+
+    @property
+    def is_ours(self) -> bool:
+        return in_project(self.include_paths)
 
     @model_validator(mode="after")
     def _buffers_are_sound(self) -> Self:

@@ -10,6 +10,8 @@ PACKAGE = Path(__file__).resolve().parent
 # The top of a checkout, where shipped/ holds links, or shipped/ itself in an installed wheel.
 ROOT = (PACKAGE / "shipped" / "Snakefile").resolve().parent
 
+# Those of ROOT that hold kernels and their declarations.
+SOURCE_FOLDERS = ("mulmod_variants", "ecops", "baselines")
 RECORDED = ROOT / "results"
 RECORDED_OUTSIDE = ROOT / "baselines" / "outside"
 

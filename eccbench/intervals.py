@@ -24,6 +24,13 @@ class Interval(NamedTuple):
         return Interval(self.low / other.high, self.median / other.median, self.high / other.low)
 
 
+def samples_needed(pilot: Sequence[float], noise: float) -> int:
+    """About how many samples like these bring their interval within this share of the median."""
+    spread = statistics.stdev(pilot) / statistics.median(pilot)
+    # 2.5 holds for many samples of a normal distribution, and few samples need more.
+    return math.ceil((3 * spread / noise) ** 2)
+
+
 def median_interval(samples: Sequence[float]) -> Interval:
     """Two order statistics that enclose the true median with 95% confidence or more.
 

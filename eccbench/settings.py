@@ -34,8 +34,6 @@ _BASES = {
     **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl", "apps"], "quick"),
 }
 PRESETS = tuple(_BASES)
-# The field that a plug-in's is compared with. It takes every modulus.
-_RIVAL = "sos"
 
 
 def _as_list(value: object) -> object:
@@ -54,8 +52,6 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _shapes(shapes: list[Shape]) -> list[Shape]:
-    if len(shapes) < 2:
-        raise PydanticCustomError("shapes", "Give two shapes or more: one checks another")
     if any(shape.threads * shape.blocks > 1024 for shape in shapes):
         raise PydanticCustomError("shapes", "Threads times blocks must be at most 1024")
     return shapes
@@ -82,7 +78,7 @@ Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_disti
 
 def checks_plugins(rival: catalog.Benchmark) -> bool:
     is_field = rival.ranks_fields or OPERATIONS[rival.operation].chained
-    return rival.field.name == _RIVAL or not is_field
+    return rival.field.name == catalog.PLAIN_FIELD or not is_field
 
 
 class Settings(BaseModel):
@@ -106,7 +102,9 @@ class Settings(BaseModel):
     protocol_batches_per_sm: Counts = []
     batches: Counts
     host_batch: Count
-    shapes: Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]
+    shapes: Annotated[
+        list[Shape], Field(min_length=1), AfterValidator(_distinct), AfterValidator(_shapes)
+    ]
     chain_steps: Annotated[Count, Field(lt=2**32)]
     seed: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0, le=2**31)]
     noise_target: Positive

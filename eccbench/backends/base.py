@@ -66,6 +66,10 @@ class Backend(ABC):
     def download(self, column: Column, memory: Memory) -> None: ...
 
     @abstractmethod
+    def first_difference(self, first: Memory, second: Memory) -> int | None:
+        """The index of the first 32-bit word in which two buffers of one size differ. It waits."""
+
+    @abstractmethod
     def wait(self) -> None: ...
 
     @abstractmethod

@@ -13,6 +13,7 @@ from cuda.bindings import driver as cu
 from eccbench.backends import driver
 from eccbench.backends.base import Backend, Memory, Module, Stages, Timing
 from eccbench.backends.driver import call
+from eccbench.build.compile import build_alone
 from eccbench.errors import EccbenchError, KernelError
 from eccbench.limbs import Column
 
@@ -128,6 +129,20 @@ class CudaBackend(Backend):
         finally:
             self._copying = self._stream
         self._follow(self._stream, self._outbound)
+
+    @cached_property
+    def _comparer(self) -> tuple[Module, Memory]:
+        text = Path(__file__).with_name("first_difference.cu").read_text("utf-8")
+        return self.load(build_alone(text, self.device.target), {}), self.allocate(8)
+
+    def first_difference(self, first: Memory, second: Memory) -> int | None:
+        (module, index), words, found = self._comparer, first.size // 4, np.empty((1, 2), np.uint32)
+        self.fill(index, 0xFF)
+        arguments = [words, first.address, second.address, index.address]
+        module.launch("first_difference", 8 * self.device.multiprocessors, 256, arguments)
+        self.download(found, index)
+        self.wait()
+        return word if (word := int.from_bytes(found.tobytes(), "little")) < words else None
 
     def wait(self) -> None:
         call(cu.cuStreamSynchronize, self._stream)

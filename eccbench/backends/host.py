@@ -91,6 +91,14 @@ class HostBackend(Backend):
     def download(self, column: Column, memory: Memory) -> None:
         ctypes.memmove(column.ctypes.data, memory.address, memory.size)
 
+    def first_difference(self, first: Memory, second: Memory) -> int | None:
+        array = ctypes.c_uint32 * (first.size // 4)
+        ours, theirs = (
+            np.ctypeslib.as_array(array.from_address(m.address)) for m in (first, second)
+        )
+        differs = ours != theirs
+        return int(np.argmax(differs)) if differs.any() else None
+
     def wait(self) -> None:
         """Everything here has finished by the time it returns."""
 

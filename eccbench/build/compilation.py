@@ -15,7 +15,7 @@ from eccbench.build import headers, toolkit
 from eccbench.build.cache import cached, lookup, store
 from eccbench.build.texts import digest
 from eccbench.errors import CompileError, EccbenchError, ShapeError
-from eccbench.files import ROOT, write_text
+from eccbench.files import ROOT, SOURCE_FOLDERS, write_text
 
 _WARNINGS_AS_ERRORS = {"g++": "-Werror", "nvcc": "-Werror=all-warnings"}
 _STANDARD_HEADERS = ("cfenv", "cmath", "cstddef", "cstdint", "cstring", "type_traits", "utility")
@@ -112,7 +112,7 @@ class Compilation:
     @cached_property
     def _read(self) -> tuple[list[str], str]:
         """The compiler is asked every time about a user's folders, where any file may appear."""
-        own = all(path.is_relative_to(ROOT) for path in self.include_paths)
+        own = {*self.include_paths} <= {ROOT, *(ROOT / name for name in SOURCE_FOLDERS)}
         # A variable may hold a relative path.
         folder = os.getcwd() if self._environment else ""  # noqa: PTH109
         note = f"{digest([self._request, folder])}.headers"

@@ -33,6 +33,7 @@ from eccbench.cli.output import (
     MEASUREMENT_SUMMARY,
     Format,
     print_rows,
+    print_summary,
     raise_failures,
 )
 from eccbench.cli.workloads import divide, run_and_print
@@ -162,7 +163,10 @@ def show(
     rows = [dict.fromkeys(every) | row for row in runs.measurements(sources) + applications]
     told_apart = len({row["run"] for row in rows}) == len({row["gpu"] for row in rows})
     summary = MEASUREMENT_SUMMARY if told_apart else ("run", *MEASUREMENT_SUMMARY[1:])
-    print_rows(rows, summary if form is Format.table else every, form)
+    if form is Format.table:
+        print_summary(rows, summary)
+    else:
+        print_rows(rows, every, form)
 
 
 app.command()(compare.compare)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from eccbench.analysis import text
+from eccbench.analysis.runs import HOST_CAVEAT
 from eccbench.errors import EccbenchError
 
 
@@ -45,6 +46,18 @@ def print_rows(
         numeric = [any(type(row[column]) in (int, float) for row in rows) for column in columns]
         shown = [list(map(_shown, columns, row)) for row in cells]
         print(text.aligned(columns, shown, numeric, "simple"), flush=True)
+
+
+def print_summary(rows: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """Of measurements, as a table."""
+    on_host = [bool(row["verified"]) and row["backend"] == "host" for row in rows]
+    marked = [
+        {**row, "verified": "host only"} if own else row
+        for row, own in zip(rows, on_host, strict=True)
+    ]
+    print_rows(marked, columns)
+    if any(on_host):
+        print(f"host only: {HOST_CAVEAT}", flush=True)
 
 
 def raise_failures(failures: Mapping[str, str], remedy: str = "") -> None:

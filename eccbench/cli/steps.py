@@ -14,7 +14,7 @@ from eccbench.build.compile import build_all
 from eccbench.cli import cpu, lab
 from eccbench.cli.constant_time import subjects_named
 from eccbench.cli.options import PluginOption
-from eccbench.cli.output import MEASUREMENT_SUMMARY, print_rows, raise_failures
+from eccbench.cli.output import MEASUREMENT_SUMMARY, print_summary, raise_failures
 from eccbench.cli.workloads import run_and_print
 from eccbench.errors import EccbenchError, cause_of
 from eccbench.files import RECORDED_OUTSIDE, write_text
@@ -73,7 +73,7 @@ def measure_and_print(job: Job) -> Stamp:
     piece = recording.record_measurements(job)
     source = _source(job)
     stored = runs.Stored(source, job.record, records.read(job.record), piece)
-    print_rows([*runs.flatten(stored)], MEASUREMENT_SUMMARY[:-1])
+    print_summary([*runs.flatten(stored)], MEASUREMENT_SUMMARY[:-1])
     failures = recording.failures(job, piece.measurements)
     transient = any(entry.transient for entry in piece.measurements)
     return Stamp(records=[job.record], failures=failures, transient=transient)

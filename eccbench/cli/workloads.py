@@ -7,7 +7,7 @@ from pathlib import Path
 from eccbench import catalog
 from eccbench.analysis import workload_runs
 from eccbench.analysis.runs import Source
-from eccbench.cli.output import print_rows
+from eccbench.cli.output import print_summary
 from eccbench.errors import UsageError, unknown
 from eccbench.records import Device
 from eccbench.settings import Settings
@@ -60,7 +60,7 @@ def run_and_print(chosen: Iterable[Workload], device: Device, settings: Settings
             if rows[0]["connections"]
             else ("seconds",)
         )
-        print_rows(rows, [*_COLUMNS, *more])
+        print_summary(rows, [*_COLUMNS, *more])
         done.records.append(path)
         done.failures |= {own.name: own.error} if own.error else {}
         done.transient |= own.transient

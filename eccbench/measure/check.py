@@ -1,18 +1,17 @@
 """Decides whether outputs are right."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
+from eccbench.backends.base import Memory
 from eccbench.edge_cases import edge_rows
 from eccbench.errors import DefectError
-from eccbench.limbs import Column, row_at
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
 from eccbench.operations import Row, expected
 from eccbench.program import Program
 
-Output = Sequence[Column]
+# Its columns, on the device.
+Output = Sequence[Memory]
 
 
 def _mismatch(job: Job, row: Row, got: Row, steps: int) -> str | None:
@@ -38,41 +37,30 @@ def require_known_answers(job: Job, program: Program) -> None:
             raise DefectError(f"wrong known answer with launch shape {program.shape}: {fault}")
 
 
-def _first_difference(first: Output, second: Output) -> list[int]:
-    for ours, theirs in zip(first, second, strict=True):
-        if (differs := ours != theirs).any():
-            return [int(np.argmax(differs)) // ours.shape[1]]
-    return []
+def _differing_row(inputs: Inputs, outputs: Iterable[Output]) -> int | None:
+    first, *others = outputs
+    for ours, theirs in (pair for other in others for pair in zip(first, other, strict=True)):
+        if (word := inputs.backend.first_difference(ours, theirs)) is not None:
+            return word // inputs.limbs
+    return None
 
 
 def find_wrong(
-    outputs: Mapping[str, Output], sample: Sequence[int], fault: Callable[[Output, int], str | None]
-) -> dict[str, str]:
-    """The outputs that are wrong, each with its fault. The rest are equal in every row.
+    job: Job, inputs: Inputs, outputs: Mapping[str, Output], sample: Sequence[int] = ()
+) -> tuple[str, str] | None:
+    """A wrong output's name and its fault. With None, all are equal in every row.
 
-    `fault` consults the reference. It sees the sample, and then any row on which two outputs that
-    are still standing differ, which brings down at least one of them.
+    Python integers decide the rows of the sample, and a row on which two outputs differ.
     """
-    wrong: dict[str, str] = {}
-    rows = list(sample)
-    while rows:
-        for name in outputs.keys() - wrong.keys():
-            if found := next(filter(None, (fault(outputs[name], row) for row in rows)), None):
-                wrong[name] = found
-        standing = [output for name, output in outputs.items() if name not in wrong]
-        rows = [row for other in standing[1:] for row in _first_difference(standing[0], other)]
-    return wrong
-
-
-def judge(job: Job, inputs: Inputs, outputs: Mapping[str, Output]) -> dict[str, str]:
-    def fault(output: Output, index: int) -> str | None:
-        found = _mismatch(job, row_at(inputs.columns, index), row_at(output, index), job.steps)
-        return found and f"wrong output in row {index} of {inputs.rows}: {found}"
-
-    return find_wrong(outputs, inputs.sample, fault)
-
-
-def require_right(job: Job, inputs: Inputs, outputs: Mapping[str, Output]) -> None:
-    """For launches of one variant, each under a description."""
-    for launch, fault in judge(job, inputs, outputs).items():
-        raise DefectError(f"{fault} ({launch})")
+    differing = _differing_row(inputs, outputs.values())
+    if not (indices := sample if differing is None else [differing]):
+        return None
+    # A kernel may have written to them.
+    inputs.restore()
+    rows = inputs.rows_at(inputs.memory, indices)
+    for name in [*outputs][: 1 if differing is None else None]:
+        results = inputs.rows_at(outputs[name], indices)
+        for index, row, got in zip(indices, rows, results, strict=True):
+            if fault := _mismatch(job, row, got, job.steps):
+                return name, f"wrong output in row {index} of {inputs.rows}: {fault}"
+    return None

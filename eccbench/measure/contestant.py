@@ -1,13 +1,14 @@
-"""One variant at one batch size: its launches, their times, and the checks on them."""
+"""One variant at one batch size: its launches and their times."""
 
 import math
 import statistics
+import time
 from collections.abc import Callable, Mapping, Sequence
 
 from eccbench.backends.base import Timing
 from eccbench.build.compile import FUSED_SUFFIX
 from eccbench.catalog import Benchmark
-from eccbench.measure.check import Output, require_right
+from eccbench.limbs import Column
 from eccbench.measure.energy import joules_per_call
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
@@ -16,15 +17,15 @@ from eccbench.plan import Shape
 from eccbench.program import POISON, Batch, Program
 from eccbench.records import Result, Table
 
-# A shape is timed until one of these is reached.
-_SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
 # For their energy, launches are queued for this long at once, so that the card never waits.
 _BURST_SECONDS = 0.02
-# With more, less of the copies is exposed, but fewer rows share each inversion.
-_PARTS = 4
+# They repeat their inputs. One that takes less than this share of a sample did less work.
+_LEAST_SHARE = 0.85
 
 
 class Contestant:
+    """rounds.py renews the inputs before each of its launches, and checks the output after it."""
+
     def __init__(
         self,
         job: Job,
@@ -35,15 +36,16 @@ class Contestant:
     ) -> None:
         """`announce` hears the variant's name before each launch, so that a crash has a culprit."""
         self.job, self.benchmark, self.programs, self.inputs = job, benchmark, programs, inputs
-        self._announce = announce
+        self.name, self._announce = benchmark.variant, announce
         self.shape, program = next(iter(programs.items()))
         self.backend, self.plan = program.backend, program.plan
         self.batch = Batch.allocate(self.backend, self.plan, inputs.rows, inputs.memory)
-        self.output = self.batch.staging()
+        self.poison = POISON
+        self.last_seconds = 0.0
+        self.searched: dict[Shape, float] = {}
         self.timings: list[Timing] = []
-        self._end_to_end: list[float] = []
-        self._parts = 1
-        self._searched: dict[str, float] = {}
+        # By the number of parts.
+        self._end_to_end: dict[int, list[float]] = {}
         self._window_bytes = 0
         self._table: Table | None = None
         self._joules: float | None = None
@@ -52,113 +54,86 @@ class Contestant:
     def samples(self) -> list[float]:
         return [timing.seconds for timing in self.timings]
 
-    def _time(self, work: Callable[[], None], poison: int = POISON) -> Timing:
-        self._announce(self.benchmark.variant)
-        self.batch.poison(poison)
+    def announce(self) -> None:
+        self._announce(self.name)
+
+    def _time(self, work: Callable[[], None]) -> Timing:
+        self.announce()
+        self.batch.poison(self.poison)
         with self.batch.cache_policy() as self._window_bytes:
             return self.backend.time(work)
 
-    def _launch(self, shape: Shape, poison: int = POISON) -> Timing:
-        program, steps = self.programs[shape], self.job.steps
-        return self._time(lambda: program.enqueue(self.batch, steps=steps), poison)
+    def _enqueue(self) -> None:
+        self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
 
-    def _fetch(self, output: Output) -> Output:
-        self.batch.download(output)
+    def set_up(self, shape: Shape) -> None:
+        """Builds its table, if it has one. The first time warms up."""
+        self.shape = shape
+        for memory in self.batch.of("table") * 2:
+            self.backend.fill(memory, POISON)
+            built = self._time(lambda: self.programs[shape].set_up(self.batch))
+            self._table = Table(size_bytes=memory.size, build_seconds=built.seconds)
+
+    def launch(self) -> Timing:
+        timing = self._time(self._enqueue)
+        self.last_seconds = timing.seconds
+        return timing
+
+    def launch_untimed(self) -> None:
+        self.announce()
+        self.batch.poison(self.poison)
+        self._enqueue()
         self.backend.wait()
-        return output
 
-    def _require_same(self, launch: str, output: Output) -> None:
-        require_right(self.job, self.inputs, {f"shape {self.shape}": self.output, launch: output})
+    def sample(self) -> float:
+        self.timings.append(self.launch())
+        return self.last_seconds
 
-    def warm_up(self, shape: Shape) -> None:
-        self.shape, program = shape, self.programs[shape]
-        if self.plan.setup:
-            self._time(lambda: program.set_up(self.batch))
-            built = self._time(lambda: program.set_up(self.batch))
-            self._table = Table(size_bytes=self.plan.size(0, "table"), build_seconds=built.seconds)
-        self._launch(shape)
-
-    def search(self, spare: Output) -> Shape:
-        """The fastest shape. The last timed launch of each one is checked."""
-        self.warm_up(self.shape)
-        self.fetch()
-        seconds = {}
-        for shape in self.programs:
-            samples: list[float] = []
-            while len(samples) < _SEARCH_SAMPLES and sum(samples) < _SEARCH_SECONDS:
-                samples.append(self._launch(shape, POISON ^ 0xFF).seconds)
-            self._require_same(f"shape {shape}, in the search", self._fetch(spare))
-            seconds[shape] = statistics.median(samples)
-        self._searched = {str(shape): _rounded(value) for shape, value in seconds.items()}
-        return min(seconds, key=seconds.__getitem__)
-
-    def sample(self) -> None:
-        self.timings.append(self._launch(self.shape))
-
-    def fetch(self) -> Output:
-        """The output of the last launch."""
-        return self._fetch(self.output)
-
-    def compare_with_other_shape(self, spare: Output) -> str:
-        """With another poison, so that a row which neither launch wrote differs too."""
-        other = next(shape for shape in self.programs if shape != self.shape)
-        self._launch(other, POISON ^ 0xFF)
-        self._require_same(f"shape {other}", self._fetch(spare))
-        return f"shape {other}"
-
-    def _round_trip(self, spare: Output, parts: int) -> float:
-        """With another poison than the samples, so that a row which no rival wrote differs too."""
-        program, steps = self.programs[self.shape], self.job.steps
-        for column in spare:
-            column.fill(0)
+    def round_trip(self, arrived: Sequence[Column], parts: int) -> float:
+        """What arrives on the host is then copied back, so that it is what gets checked."""
+        program, steps, columns = self.programs[self.shape], self.job.steps, self.inputs.columns
+        for column in arrived:
+            column.view("uint8").fill(self.poison)
         # A launch that did not wait for its inputs must not find them there.
         for memory in self.batch.of("input"):
             self.backend.fill(memory, POISON)
         timing = self._time(
-            lambda: program.round_trip(self.batch, self.inputs.columns, spare, parts, steps=steps),
-            POISON ^ 0xFF,
+            lambda: program.round_trip(self.batch, columns, arrived, parts, steps=steps)
         )
-        self._require_same("with transfers", spare)
+        for memory, column in zip(self.batch.of("output"), arrived, strict=True):
+            self.backend.upload(memory, column)
+        self.backend.wait()
+        self._end_to_end.setdefault(parts, []).append(timing.seconds)
         return timing.seconds
 
-    def time_end_to_end(self, spare: Output) -> None:
-        """Whole, and where shapes are searched also in parts. The faster way counts."""
-        searched = self.inputs.rows in self.job.search_batches
-        ways = {
-            parts: [
-                self._round_trip(spare, parts) for _ in range(self.job.settings.end_to_end_samples)
-            ]
-            for parts in (1, *[_PARTS] * searched)
-        }
-        self._parts = min(ways, key=lambda parts: statistics.median(ways[parts]))
-        self._end_to_end = ways[self._parts]
-
-    def measure_energy(self, spare: Output) -> None:
-        """Of launches back to back, the last of which is checked."""
-        launches = math.ceil(_BURST_SECONDS / statistics.median(self.samples))
+    def measure_energy(self) -> float:
+        """Of launches back to back. Returns the time of one."""
+        sample = statistics.median(self.samples)
+        launches, bursts = math.ceil(_BURST_SECONDS / sample), []
 
         def burst() -> None:
-            self._announce(self.benchmark.variant)
+            self.announce()
+            start = time.perf_counter()
             for _ in range(launches):
-                self.programs[self.shape].enqueue(self.batch, steps=self.job.steps)
+                self._enqueue()
             self.backend.wait()
+            bursts.append(time.perf_counter() - start)
 
-        self.batch.poison()
+        self.batch.poison(self.poison)
         with self.batch.cache_policy():
             seconds = self.job.settings.energy_seconds
             joules = joules_per_call(burst, self.backend.millijoules, seconds)
-        if joules:
-            self._require_same("for its energy", self._fetch(spare))
+        each = statistics.median(bursts) / launches
+        if joules and each >= _LEAST_SHARE * min(self.samples):
             self._joules = _rounded(joules / launches)
-
-    def result(self, compared_with: Sequence[str]) -> Result:
-        return self.deferred_result(compared_with)()
+        return each
 
     def deferred_result(self, compared_with: Sequence[str]) -> Callable[[], Result]:
         """A result holds a disassembly, which takes a second and needs nothing on the card."""
         cubin = self.programs[self.shape].binary
         fused = cubin.name.endswith(FUSED_SUFFIX)
         kernel, job = self.plan.launches[-1].kernel, self.job
+        parts = min(self._end_to_end, key=lambda own: statistics.median(self._end_to_end[own]))
 
         def with_code() -> Result:
             if job.device.backend != "cuda":
@@ -168,10 +143,10 @@ class Contestant:
 
         result = Result(
             shape=self.shape,
-            search=self._searched,
+            search={str(shape): _rounded(value) for shape, value in self.searched.items()},
             operations_per_row=self.job.steps,
             samples=[_rounded(value) for value in self.samples],
-            end_to_end_samples=[_rounded(value) for value in self._end_to_end],
+            end_to_end_samples=[_rounded(value) for value in self._end_to_end[parts]],
             sm_clock_mhz=[t.sm_clock_mhz for t in self.timings if t.sm_clock_mhz is not None],
             throttled_by=sorted({cause for t in self.timings for cause in t.throttled_by}),
             device_bytes=sum(memory.size for memory in self.batch.memory.values()),
@@ -186,7 +161,7 @@ class Contestant:
             compared_with=list(compared_with),
             code=None,
             joules=self._joules,
-            end_to_end_parts=self._parts,
+            end_to_end_parts=parts,
             carries_fused=fused if self.plan.field.fuse_carries else None,
         )
         return with_code

@@ -1,8 +1,9 @@
 """One (operation, curve) to measure: its variants, its batch sizes, and what they need."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -10,16 +11,18 @@ import psutil
 from eccbench.build import toolkit
 from eccbench.build.compile import build_all
 from eccbench.catalog import Benchmark, by_job
-from eccbench.errors import EccbenchError
+from eccbench.errors import EccbenchError, KernelError
+from eccbench.measure import witness
+from eccbench.measure.field_check import interface_plan
 from eccbench.measure.inputs import generator_plans
 from eccbench.operations import OPERATIONS, Operation
-from eccbench.plan import DEFAULT_SHAPE, MAX_ROWS, plan_of
+from eccbench.plan import DEFAULT_SHAPE, MAX_ROWS, Shape, plan_of
 from eccbench.records import Device, path_of
 from eccbench.settings import Settings, checks_plugins
 
 # The driver, the module and the buffer that flushes L2 take their share first.
 _USABLE_MEMORY = 0.95
-_HOST_STEPS = 16
+_HOST_STEPS, _HOST_SHAPES = 16, 3
 
 
 def _slow_on_host(benchmark: Benchmark) -> bool:
@@ -51,6 +54,8 @@ class Job:
     benchmarks: Sequence[Benchmark]
     device: Device
     settings: Settings
+    # It runs untimed, where a variant has no independent rival.
+    witness: Benchmark | None = None
 
     @classmethod
     def of(cls, benchmarks: Sequence[Benchmark], device: Device, settings: Settings) -> "Job":
@@ -86,6 +91,18 @@ class Job:
         for b in sorted(self.benchmarks, key=lambda b: b.ranks_fields):
             groups.setdefault((b.ranks_fields, *self._batches_of(b)), []).append(b)
         return [Job.of(group, self.device, self.settings) for group in groups.values()]
+
+    def with_witness(self, failed: Collection[str] = ()) -> "Job":
+        """Of a job that is one part. `failed` names variants that will not do."""
+        if (offered := witness.candidates(self.benchmarks, self.settings.plugins)) is None:
+            return replace(self, witness=None)
+        if found := witness.first_that_compiles(offered, self.device.target, failed):
+            return replace(self, witness=found)
+        raise KernelError("has no independent code that works, with which to compare its output")
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return self.settings.shapes[: _HOST_SHAPES if self.device.backend == "host" else None]
 
     @property
     def steps(self) -> int:
@@ -125,10 +142,11 @@ class Job:
 
     def require_memory(self) -> None:
         """The variants are sampled in turn, so all their buffers exist at once."""
-        rows, plans = self.batches[-1], [plan_of(benchmark) for benchmark in self.benchmarks]
+        witnesses = witness.candidates(self.benchmarks, self.settings.plugins) or []
+        rows, plans = self.batches[-1], [*map(plan_of, [*self.benchmarks, *witnesses[:1]])]
         inputs = plans[0].size(rows, "input")
         on_device = inputs + sum(plan.size(rows, "output", "scratch", "table") for plan in plans)
-        staged = inputs + (len(plans) + 1) * plans[0].size(rows, "output")
+        staged = inputs + plans[0].size(rows, "output")
         needs = {
             "this machine": (staged, psutil.virtual_memory().total),
             f"the {self.device.name}": (on_device, self.device.memory_bytes),
@@ -152,5 +170,10 @@ class Job:
         Errors are left to the sweep, which meets them again and records them by variant.
         """
         builds = [(plan, DEFAULT_SHAPE) for plan in generator_plans(self.operation, self.curve)]
-        builds += [(plan_of(b), shape) for shape in self.settings.shapes for b in self.benchmarks]
+        builds += [(plan_of(b), shape) for shape in self.shapes for b in self.benchmarks]
+        checks = (interface_plan(b) for b in self.benchmarks if not b.field.is_ours)
+        builds += [(plan, plan.default_shape) for plan in checks]
         build_all(builds, self.device.target, threads)
+        for part in self.parts:
+            with suppress(KernelError):
+                part.with_witness()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from eccbench.backends import open_backend
-from eccbench.measure.check import judge
+from eccbench.measure.check import find_wrong
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
 from eccbench.measure.profiler import metrics_for, report_wrong, under_profiler
@@ -20,9 +20,9 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
     for benchmark, shape in zip(job.benchmarks, shapes, strict=True):
         plan = plan_of(benchmark)
         batch = Batch.allocate(backend, plan, rows, inputs.memory)
-        output = Program(backend, plan, shape).run(batch, steps=job.steps)
-        for variant, fault in judge(job, inputs, {benchmark.variant: output}).items():
-            report_wrong(variant, fault)
+        Program(backend, plan, shape).run(batch, steps=job.steps)
+        if wrong := find_wrong(job, inputs, {benchmark.variant: batch.of("output")}, inputs.sample):
+            report_wrong(*wrong)
 
 
 def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:

@@ -9,8 +9,7 @@ from typing import Any
 from eccbench import __version__
 from eccbench.build import headers, toolkit
 from eccbench.build.compile import compiler
-from eccbench.catalog import SOURCE_FOLDERS
-from eccbench.files import ROOT
+from eccbench.files import ROOT, SOURCE_FOLDERS
 from eccbench.records import Device, Provenance
 
 

@@ -49,7 +49,7 @@ def _builds(job: Job, record: Record) -> dict[str, Build]:
     def build(benchmark: Benchmark) -> Build:
         wrong = (own.build for own in record.wrong_builds if own.variant == benchmark.variant)
         more = (Shape.parse(shape) for own in wrong for shape in own.machine_code)
-        shapes = [*dict.fromkeys([*job.settings.shapes, *more])]
+        shapes = [*dict.fromkeys([*job.shapes, *more])]
         return identify(Unit(plan_of(benchmark)), job.device.target, shapes)
 
     return {benchmark.variant: build(benchmark) for benchmark in job.benchmarks}

@@ -79,11 +79,16 @@ def _attempt(job: Job) -> Results | tuple[str, Failure]:
 
 
 def measure(job: Job) -> dict[str, dict[int, Result] | Failure]:
-    """By variant and batch size. It starts again without each variant that fails."""
+    """By variant and batch size. It starts again without each variant or witness that fails."""
     failures: dict[str, Failure] = {}
     while job.benchmarks:
+        try:
+            job = job.with_witness(failures)
+        except KernelError as error:
+            unchecked = Failure(str(error), transient=True)
+            return {**failures, **{benchmark.variant: unchecked for benchmark in job.benchmarks}}
         if isinstance(outcome := _attempt(job), dict):
-            return {**outcome, **failures}
+            return {**failures, **outcome}
         variant, failures[variant] = outcome
         job = replace(job, benchmarks=[b for b in job.benchmarks if b.variant != variant])
     return {**failures}

@@ -14,6 +14,7 @@ from eccbench import (
     backends,
     catalog,
     cpu_records,
+    declarations,
     lab_records,
     leak_records,
     machine_code_map,
@@ -29,7 +30,7 @@ from eccbench.build.texts import code_and_directives, digest
 from eccbench.build.unit import HOST, Unit
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
-from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT
+from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT, SOURCE_FOLDERS
 from eccbench.lab_records import Experiment
 from eccbench.measure.job import Job, jobs_of
 from eccbench.microbench import lab
@@ -62,13 +63,13 @@ def _version(plans: Iterable[Plan], target: str, shapes: Sequence[Shape] = ()) -
 
 
 def _is_ours(plan: Plan) -> bool:
-    return all(path.is_relative_to(ROOT) for path in Unit(plan).include_paths)
+    return declarations.in_project([*plan.field.include_paths, *plan.include_paths])
 
 
 def _rough_version(benchmarks: Iterable[Benchmark], target: str) -> str:
     """Changes with any of the project's headers, which spares listing them for many units."""
     plans = [plan_of(benchmark) for benchmark in benchmarks]
-    folders = (ROOT / name for name in catalog.SOURCE_FOLDERS)
+    folders = (ROOT / name for name in SOURCE_FOLDERS)
     files = sorted(path for folder in folders for path in folder.rglob("*.cuh"))
     return digest(
         [
@@ -179,7 +180,7 @@ class Context:
     # Snakemake repeats a step when its version changes.
     def job_version(self, model: str, name: str) -> str:
         job = self.jobs[model, name]
-        return _version(map(plan_of, job.benchmarks), job.device.target, job.settings.shapes)
+        return _version(map(plan_of, job.benchmarks), job.device.target, job.shapes)
 
     def experiment_version(self, model: str, experiment: Experiment) -> str:
         target = self.models[model].target

@@ -1,0 +1,144 @@
+"""The variants of a job at one batch size, launched in rounds.
+
+A round has inputs that no launch has had before. Its outputs are compared in full, each with that
+of independent code.
+"""
+
+import math
+import random
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from eccbench.errors import DefectError
+from eccbench.intervals import samples_needed
+from eccbench.measure.check import find_wrong
+from eccbench.measure.contestant import Contestant
+from eccbench.measure.inputs import Inputs
+from eccbench.measure.job import Job
+from eccbench.measure.witness import vouches_for
+from eccbench.plan import Shape
+from eccbench.program import POISON
+from eccbench.settings import Settings
+
+# A shape is timed until one of these is reached.
+_SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
+_PILOT_ROUNDS = 3
+# With more, less of the copies is exposed, but fewer rows share each inversion.
+_PARTS = 4
+
+
+def rounds_to_record(one_round: Callable[[], Sequence[float]], settings: Settings) -> int:
+    """Decided by rounds that are not recorded, and that also serve as the warm-up.
+
+    Stopping as soon as the recorded samples look quiet would make their interval too narrow.
+    """
+    if settings.min_samples == settings.max_samples:
+        one_round()
+        return settings.min_samples
+    start = time.monotonic()
+    pilots = zip(*(one_round() for _ in range(_PILOT_ROUNDS)), strict=True)
+    affordable = settings.seconds_per_batch * _PILOT_ROUNDS / (time.monotonic() - start)
+    needed = max(samples_needed(pilot, settings.noise_target) for pilot in pilots)
+    return max(settings.min_samples, min(needed, math.floor(affordable), settings.max_samples))
+
+
+class Rounds:
+    def __init__(
+        self, job: Job, inputs: Inputs, rivals: Sequence[Contestant], witness: Contestant | None
+    ) -> None:
+        self.job, self.inputs, self.rivals = job, inputs, rivals
+        self._everyone = [*rivals, *filter(None, [witness])]
+        self._lot = random.Random(job.settings.seed)
+
+    def compared_with(self, entry: Contestant) -> list[str]:
+        return [other.name for other in self._with_witnesses(self.rivals) if other is not entry]
+
+    def _with_witnesses(self, timed: Sequence[Contestant]) -> list[Contestant]:
+        """For each that has no independent code among these, the quickest one runs untimed."""
+        group = [*timed]
+        for entry in timed:
+            able = [o for o in self._everyone if vouches_for(o.benchmark, entry.benchmark)]
+            if not any(other in group for other in able):
+                group.append(min(able, key=lambda other: other.last_seconds))
+        return group
+
+    def _round(
+        self,
+        timed: Sequence[Contestant],
+        launch: Callable[[Contestant], float],
+        about: str,
+        *,
+        with_sample: bool = False,
+    ) -> list[float]:
+        """Returns what `launch` gave for each.
+
+        The order is drawn anew, since a power cap hits the variant that follows a hot one.
+        """
+        self.inputs.renew()
+        group, seconds = self._with_witnesses(timed), {}
+        for position, entry in enumerate(group):
+            # A row that nobody writes then differs too.
+            entry.poison = POISON ^ 0xFF * (position % 2)
+        for entry in self._lot.sample(timed, len(timed)):
+            seconds[entry] = launch(entry)
+        for entry in group[len(timed) :]:
+            entry.launch_untimed()
+        outputs = {entry.name: entry.batch.of("output") for entry in group}
+        if wrong := find_wrong(self.job, self.inputs, outputs, self.inputs.sample * with_sample):
+            self._require_intact_inputs(group)
+            (culprit,) = (entry for entry in group if entry.name == wrong[0])
+            culprit.announce()
+            raise DefectError(f"{wrong[1]} (shape {culprit.shape}, {about})")
+        return [seconds[entry] for entry in timed]
+
+    def _require_intact_inputs(self, group: Sequence[Contestant]) -> None:
+        """All read the same buffers, so one that writes to them makes the others look wrong."""
+        intact = self.inputs.download()
+        for entry in group:
+            entry.launch_untimed()
+            if not all(map(np.array_equal, intact, self.inputs.download())):
+                raise DefectError("writes to its inputs")
+
+    def search(self) -> dict[str, Shape]:
+        """Each variant's fastest shape."""
+        for shape in self.job.shapes:
+            samples: dict[Contestant, list[float]] = {
+                entry: [] for entry in self.rivals if shape in entry.programs
+            }
+            for entry in samples:
+                entry.shape = shape
+            while timed := [
+                entry
+                for entry, own in samples.items()
+                if len(own) < _SEARCH_SAMPLES and sum(own) < _SEARCH_SECONDS
+            ]:
+                times = self._round(timed, lambda entry: entry.launch().seconds, "in the search")
+                for entry, seconds in zip(timed, times, strict=True):
+                    samples[entry].append(seconds)
+            for entry, own in samples.items():
+                entry.searched[shape] = statistics.median(own)
+        return {e.name: min(e.searched, key=e.searched.__getitem__) for e in self.rivals}
+
+    def sample(self) -> None:
+        """Every variant gets the same number of samples, in turn, so that drift hits all alike."""
+
+        def pilot() -> list[float]:
+            return self._round(self.rivals, lambda entry: entry.launch().seconds, "in the warm-up")
+
+        for left in reversed(range(rounds_to_record(pilot, self.job.settings))):
+            self._round(self.rivals, Contestant.sample, "in a sample", with_sample=not left)
+
+    def time_end_to_end(self) -> None:
+        """Whole, and where shapes are searched also in parts. The faster way counts."""
+        arrived = self.rivals[0].batch.staging()
+        for parts in (1, *[_PARTS] * (self.inputs.rows in self.job.search_batches)):
+            for _ in range(self.job.settings.end_to_end_samples):
+                launch = partial(Contestant.round_trip, arrived=arrived, parts=parts)
+                self._round(self.rivals, launch, "with transfers")
+
+    def measure_energy(self) -> None:
+        self._round(self.rivals, Contestant.measure_energy, "for its energy")
