@@ -45,6 +45,26 @@ class Pair:
     def is_certain(self) -> bool:
         return bool(self.ratio) and min(self.base["samples"], self.new["samples"]) >= LEAST_SAMPLES
 
+    @property
+    def chains_differ(self) -> bool:
+        return (
+            bool(self.ratio) and self.base["operations_per_row"] != self.new["operations_per_row"]
+        )
+
+    @property
+    def other_settings(self) -> str | None:
+        """How the settings, and not the code, may have made one side the slower."""
+        if not (ratio := self.ratio):
+            return None
+        if self.chains_differ:
+            return "the dependent chains differ in length"
+        slower, faster = (self.base, self.new) if ratio.median > 1 else (self.new, self.base)
+        if not {*faster["shapes_tried"]} <= {*slower["shapes_tried"]}:
+            return "the slower side did not try all of the other's launch shapes"
+        if not slower["search"] and slower["searched_at"] != faster["searched_at"]:
+            return "the slower side took its launch shape from another batch size"
+        return None
+
     def verdict(self, margin: float) -> Verdict:
         """Rates within `margin` of each other count as the same."""
         if not self.new["verified"]:
@@ -52,9 +72,9 @@ class Pair:
         if not (self.is_certain and (ratio := self.ratio)):
             return Verdict.UNDECIDED
         if ratio.low > 1 + margin:
-            return Verdict.FASTER
+            return Verdict.UNDECIDED if self.other_settings else Verdict.FASTER
         if ratio.high < 1 - margin:
-            return Verdict.SLOWER
+            return Verdict.UNDECIDED if self.other_settings else Verdict.SLOWER
         inside = 1 - margin <= ratio.low and ratio.high <= 1 + margin
         return Verdict.SAME if inside else Verdict.UNDECIDED
 
@@ -101,7 +121,7 @@ def pairs(base: Sequence[Row], new: Sequence[Row], *, by_variant: bool) -> list[
     return found
 
 
-def warnings(found: Sequence[Pair]) -> list[str]:
+def warnings(found: Sequence[Pair], margin: float) -> list[str]:
     """What makes a ratio say less than it seems to."""
     said = []
     for pair in found:
@@ -119,6 +139,11 @@ def warnings(found: Sequence[Pair]) -> list[str]:
         if pair.ratio and pair.base["fully_reduced"] != pair.new["fully_reduced"]:
             names = f"{pair.base['variant']} and {pair.new['variant']}"
             said.append(f"Of {names}, one keeps its values weakly reduced.")
-        if pair.ratio and pair.base["operations_per_row"] != pair.new["operations_per_row"]:
-            said.append("The dependent chains differ in length.")
+        if pair.chains_differ or (
+            pair.other_settings and pair.verdict(margin) is Verdict.UNDECIDED
+        ):
+            said.append(f"There is no faster or slower verdict where {pair.other_settings}.")
+        if pair.base["environment"] != pair.new["environment"]:
+            then, now = (row["environment"] or "none" for row in (pair.base, pair.new))
+            said.append(f"The compiler's variables differ: {then} and {now}.")
     return [*dict.fromkeys(said)]

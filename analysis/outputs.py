@@ -1,7 +1,10 @@
 """Everything in paper_figs/, by file name."""
 
+import shutil
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -38,7 +41,7 @@ from eccbench.analysis.figure3 import figure3
 from eccbench.analysis.figure12 import fields_in_variable_base, figure12
 from eccbench.analysis.table import Table
 from eccbench.analysis.throughput import throughput_by_batch
-from eccbench.files import write_text
+from eccbench.files import replacing, write_text
 
 
 class Drawing(NamedTuple):
@@ -194,9 +197,13 @@ def render(name: str, data: Data, folder: Path) -> report.Exhibit:
 
 
 def render_all(data: Data, folder: Path, processes: int = 1) -> None:
-    """The tables come first, since they read all that the figures need."""
-    one = partial(render, data=data, folder=folder)
-    exhibits = [*map(one, TABLES)]
-    with ProcessPoolExecutor(min(processes, len(FIGURES)), get_context("fork")) as pool:
-        exhibits += (pool.map if processes > 1 else map)(one, FIGURES)
-    write_text(folder / report.FILE, report.page(data, exhibits))
+    """The folder keeps its last files until all the new ones are there."""
+    with tempfile.TemporaryDirectory() as staging, ExitStack() as replacements:
+        one = partial(render, data=data, folder=Path(staging))
+        # The tables come first, since they read all that the figures need.
+        exhibits = [*map(one, TABLES)]
+        with ProcessPoolExecutor(min(processes, len(FIGURES)), get_context("fork")) as pool:
+            exhibits += (pool.map if processes > 1 else map)(one, FIGURES)
+        write_text(Path(staging, report.FILE), report.page(data, exhibits))
+        for path in Path(staging).iterdir():
+            shutil.copyfile(path, replacements.enter_context(replacing(folder / path.name)))

@@ -1,5 +1,6 @@
 """Records as flat rows: one for each measurement, and one for each profile."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,12 @@ from statistics import median_low
 from eccbench import records, workload_records
 from eccbench.analysis import ncu
 from eccbench.analysis.status import Knowledge, Measured
+from eccbench.build.headers import assignments
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
 from eccbench.intervals import median_interval
 from eccbench.machine_code_map import KnownBuild
+from eccbench.measure.job import nearest
 from eccbench.records import Device, Measurement, Piece, Profile, Record, Result
 
 FlatRow = dict[str, object]
@@ -23,7 +26,7 @@ HOST_CAVEAT = (
 
 _IDENTITY = (
     *("source", "gpu", "backend", "multiprocessors", "operation", "curve", "variant", "batch"),
-    *("outdated", "status", "error", "time", "commit", "compiler", "driver", "run"),
+    *("outdated", "status", "error", "time", "commit", "compiler", "environment", "driver", "run"),
 )
 _RATES = (
     *("ops_per_s", "ops_per_s_low", "ops_per_s_high", "end_to_end_ops_per_s", "samples", "shape"),
@@ -34,7 +37,7 @@ MEASUREMENT_COLUMNS = (*_IDENTITY[:8], "verified", "device_code_run", *_RATES, *
 ANALYSIS_COLUMNS = (
     *MEASUREMENT_COLUMNS,
     *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused", "search"),
-    "times_cpu",
+    *("times_cpu", "shapes_tried", "searched_at"),
 )
 PROFILE_COLUMNS = (*_IDENTITY, "shape", "metrics")
 
@@ -138,6 +141,7 @@ def _identity(stored: Stored, entry: Measurement | Profile) -> FlatRow:
         "time": origin.time,
         "commit": origin.commit,
         "compiler": origin.compiler,
+        "environment": shlex.join(assignments(origin.environment)),
         "driver": device.driver,
     }
 
@@ -170,6 +174,19 @@ def _rates(result: Result, batch: int) -> FlatRow:
     }
 
 
+def _search(piece: Piece, entry: Measurement) -> FlatRow:
+    """The launch shapes that it could have had, and the batch size at which they were tried."""
+    own = (m for m in piece.measurements if m.variant == entry.variant)
+    sizes = [m.batch for m in own if m.result and m.result.search]
+    origin = piece.provenance
+    return {
+        "shapes_tried": [(*shape,) for shape in origin.configuration.get("shapes", [])],
+        "searched_at": nearest(sizes, entry.batch) / origin.device.multiprocessors
+        if sizes
+        else None,
+    }
+
+
 def flatten(stored: Stored) -> Iterator[FlatRow]:
     for entry in (stored.record.standing(stored.piece, own) for own in stored.piece.measurements):
         row = _identity(stored, entry) | {"verified": entry.result is not None}
@@ -177,6 +194,7 @@ def flatten(stored: Stored) -> Iterator[FlatRow]:
             unit = stored.source.knowledge.unit(stored.name_of(entry.variant))
             plan = unit and unit.plan
             row |= _rates(entry.result, entry.batch)
+            row |= _search(stored.piece, entry)
             row["times_cpu"] = bool(plan and plan.cpu)
             # None for a variant that asks for no window, and 0 where the card has none.
             row["l2_window_bytes"] = entry.result.l2_window_bytes if plan and plan.persist else None

@@ -1,5 +1,6 @@
 """The applications' records as flat rows, with the columns of a kernel's where they apply."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
@@ -7,6 +8,7 @@ from statistics import median
 from eccbench import machine_code_map, records, workload_records
 from eccbench.analysis.runs import MEASUREMENT_COLUMNS, FlatRow, Source, run_name
 from eccbench.analysis.status import Status, of_source
+from eccbench.build.headers import assignments
 from eccbench.workload_records import Traffic, WorkloadRecord
 from eccbench.workloads import WORKLOADS
 
@@ -36,6 +38,7 @@ def flatten(source: Source, path: Path, record: WorkloadRecord) -> Iterator[Flat
         "run": run_name(source, path, device),
         "gpu": device.name,
         "processor": f"{record.processor.name}, {record.processor.multiprocessors} threads",
+        "environment": shlex.join(assignments(origin.environment)),
         "device_code_run": device.backend != "host",
         "verified": not record.error,
         **_status(record).columns,

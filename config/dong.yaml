@@ -8,5 +8,6 @@ experiments: []
 batches_per_sm: [128, 256, 512, 896, 2048, 16384]
 search_at_per_sm: [128, 256, 512, 896, 2048, 16384]
 profile_at_per_sm: 16384
+chain_steps: 512
 # 128x7 and 512x1 have the threads and register caps that the paper found best.
 shapes: [[128, 2], [128, 3], [128, 4], [128, 5], [128, 7], [128, 8], [256, 2], [512, 1]]

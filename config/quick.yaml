@@ -24,7 +24,7 @@ workloads: []
 # Batch sizes, in rows per multiprocessor, so that cards of any size are filled alike.
 batches_per_sm: [2048, 8192]
 # Launch shapes are searched at these sizes. Other sizes take the nearest winner.
-search_at_per_sm: [8192]
+search_at_per_sm: [2048, 8192]
 # Nsight Compute profiles the measured size that is nearest to this one.
 profile_at_per_sm: 8192
 # mulmod and the other dependent chains run at this size, and on one row for their latency.
@@ -38,16 +38,18 @@ batches: []
 # The one batch size of the host back end.
 host_batch: 300
 
-# Every variant tries all of these: [threads per block, blocks per multiprocessor].
-shapes: [[128, 4], [256, 2], [128, 8]]
+# Every variant tries all of these: [threads per block, blocks per multiprocessor]. Each is the
+# best for some kernel of ours. The host back end stops after three.
+shapes: [[128, 4], [256, 2], [128, 8], [128, 2], [128, 3], [128, 5], [128, 6], [256, 3], [512, 1]]
 
 # Dependent operations per row in mulmod and sqrmod. The host back end stops at 16.
-chain_steps: 512
+chain_steps: 1024
 # Every input follows from this.
 seed: 1
 
-# Sampling stops when each variant's 95% interval is within noise_target of its median, or after
-# seconds_per_batch, but always between min_samples and max_samples.
+# Three rounds that are not recorded decide the number of samples: enough for each variant's 95%
+# interval to be within about noise_target of its median, or as many as fit into seconds_per_batch,
+# but always between min_samples and max_samples.
 noise_target: 0.01
 seconds_per_batch: 1
 min_samples: 6

@@ -67,6 +67,11 @@ class LabRecord(Model):
     points: list[Point]
 
     @property
+    def stopped(self) -> bool:
+        """Before its end, as for lack of memory. A later run tries again."""
+        return any(point.error and not point.labels for point in self.points)
+
+    @property
     def failures(self) -> dict[str, str]:
         return {
             f"{self.experiment} ({p.name or 'all of it'})": p.error for p in self.points if p.error

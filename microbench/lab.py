@@ -107,14 +107,16 @@ def is_recorded(experiment: Experiment, device: Device, settings: Settings) -> b
         return False
     record, now = lab_records.read(path), provenance(device, {"seed": settings.seed})
     code = fingerprint(experiment, device.target, needs_compiler(device.target))
-    return record.fingerprint == code and record.provenance.same_method(now)
+    return record.fingerprint == code and record.provenance.same_method(now) and not record.stopped
 
 
 def _stored(table: Bench, experiment: Experiment, settings: Settings) -> tuple[Path, LabRecord]:
     path = lab_records.path_of(Path(settings.results), table.backend.device, experiment)
     # A folder that cannot be written should not cost a measurement.
     path.parent.mkdir(parents=True, exist_ok=True)
-    lab_records.write(path, record := _record(table, experiment))
+    # An experiment that stopped does not replace what an earlier run gave.
+    if not (record := _record(table, experiment)).stopped or not path.exists():
+        lab_records.write(path, record)
     return path, record
 
 

@@ -16,9 +16,7 @@ import pytest
 import yaml
 
 from eccbench import lab_records, records
-from eccbench.declarations import Kernel
 from eccbench.evaluate import evaluate
-from eccbench.plan import make_plan
 
 # Measures in a second or two on either back end.
 TINY = {
@@ -141,13 +139,6 @@ def skip_if_left_to_a_gpu(entry, backend_name):
     sizes = ("*.guess-table-1[48]", "pairing.*.eagl-3??", "*.p[23][58]?.rns-shenoy")
     if backend_name == "host" and ((slower and not kept) or matches(entry, *sizes)):
         pytest.skip("it is too slow without a GPU")
-
-
-def field_probe(entry):
-    """The plan of a kernel that calls every function of a benchmark's field."""
-    kernel = Kernel(header="tests/field_probe.cuh", function="probe")
-    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": ["r"]}
-    return make_plan(entry.curve, entry.field, kernel, on_points=False, **columns)
 
 
 def made_up_piece(*entries, gpu="Test GPU", backend="cuda", fingerprint="0", **result):

@@ -3,10 +3,11 @@
 import sys
 
 import pytest
-from support import field_probe, matches
+from support import matches
 
 from eccbench import backends, catalog
 from eccbench.build import toolkit
+from eccbench.measure.field_check import interface_plan
 from eccbench.measure.inputs import make_inputs
 from eccbench.operations import OPERATIONS, expected
 from eccbench.plan import plan_of
@@ -41,4 +42,5 @@ if __name__ == "__main__":
         count = program.shape.threads // plan.lanes + 3
         assert program.evaluate([row] * count) == [expected(operation, entry.curve, row)] * count
         if entry.operation == "mulmod":
-            Program(gpu, field_probe(entry)).evaluate([row] * 13)
+            for which in range(16):
+                Program(gpu, interface_plan(entry)).evaluate([row] * 13, which=which)

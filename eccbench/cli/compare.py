@@ -60,6 +60,8 @@ def _gate(found: list[Pair], absent: list[Row], failed: list[Row], percent: floa
             causes.append(f"{_measurement(pair.new)} is {1 - pair.ratio.median:.1%} slower")
         elif pair.ratio and not pair.is_certain:
             causes.append(f"{_measurement(pair.new)} has too few samples to tell")
+        elif pair.chains_differ or (pair.ratio and pair.ratio.high < 1 - percent / 100):
+            causes.append(f"{_measurement(pair.new)} cannot be judged: {pair.other_settings}")
     if causes:
         raise EccbenchError("\n  ".join([f"The threshold of {percent:g}% is not met.", *causes]))
 
@@ -106,7 +108,7 @@ def compare(
         jobs = {(row["operation"], row["curve"]) for row in after}
         absent = [row for row in absent if (row["operation"], row["curve"]) in jobs]
     failed = [row for row in after if row["error"]]
-    said = comparison.warnings(found)
+    said = comparison.warnings(found, margin / 100)
     said += dict.fromkeys(
         f"{name_of(row)} failed on the {row['run']}."
         for row in (*(pair.base for pair in found), *failed)

@@ -164,9 +164,13 @@ def experiment(settings: SettingsOption, name: str, model: str, stamp: Path) -> 
     chosen = resolve(json.loads(settings) | {"experiments": name})
     context = Context(chosen, backends.visible("cuda"), {})
     device, (own,) = context.models[model], chosen.experiments
+    done = Stamp(records=[context.lab_record(model, name)])
     if not is_recorded(own, device, chosen):
-        lab.print_records([run_on(device, _on_a_card(name, device), own, chosen)])
-    stamps.write(stamp, Stamp(records=[context.lab_record(model, name)]))
+        path, record = run_on(device, _on_a_card(name, device), own, chosen)
+        lab.print_records([(path, record)])
+        if record.stopped:
+            done.failures, done.transient = record.failures, True
+    stamps.write(stamp, done)
 
 
 @app.command()
@@ -211,6 +215,7 @@ def collect(settings: SettingsOption) -> None:
         whole.failures |= {name + place: cause for name, cause in failures.items()}
 
     measured = {stamps.path(*key, "measured"): key[0] for key in context.jobs}
+    measured |= {stamps.path(*key, "ran"): key[0] for key in context.experiments}
     for path in context.planned:
         done = stamps.read(path)
         whole.records += done.records
@@ -236,6 +241,7 @@ def render(settings: SettingsOption, disassemblies: Disassemblies = None, thread
     sources = runs.with_recorded(Path(chosen.results), tuple(chosen.plugins))
     sources.append(runs.Source(OUTSIDE, RECORDED_OUTSIDE))
     outputs.render_all(Data(sources, disassemblies or [], Path(TALLIES)), Path(FIGURES), threads)
+    stamps.write(stamps.RENDERED, Stamp(records=[Path(FIGURES, name) for name in outputs.FILES]))
 
 
 @app.command()

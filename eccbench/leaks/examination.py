@@ -56,6 +56,12 @@ def _on_gpu(subjects: Sequence[Subject], settings: Settings) -> Iterator[_Checks
             yield {"shape": subject.shape, "timings": timings, **counts}
 
 
+def _says_more(old: LeakRecord, new: LeakRecord) -> bool:
+    """Of the same code, with a check that could not run this time. A new leak is always stored."""
+    same = old.build and new.build and old.build.same_code(new.build)
+    return bool(same and new.left_out and not old.left_out) and not any(new.verdicts.values())
+
+
 def examine(
     subjects: Sequence[Subject], device: Device, settings: Settings
 ) -> Iterator[LeakRecord]:
@@ -82,5 +88,6 @@ def examine(
             **checks,
         )
         path = leak_records.path_of(Path(settings.results), device, own.name)
-        write_text(path, records.as_text(record))
+        if not (path.exists() and _says_more(leak_records.read(path), record)):
+            write_text(path, records.as_text(record))
         yield record

@@ -15,7 +15,8 @@ from eccbench.plan import plan_of
 def vouches_for(other: Benchmark, benchmark: Benchmark) -> bool:
     """It is the project's own code, and differs in its field or in its kernel."""
     ours, theirs = (
-        (b.field.type, b.field.arguments, b.kernel.function) for b in (benchmark, other)
+        (b.field.type, b.field.arguments, b.field.lanes, b.kernel.function)
+        for b in (benchmark, other)
     )
     return other.field.is_ours and other.kernel.is_ours and ours != theirs
 

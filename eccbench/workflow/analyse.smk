@@ -1,14 +1,13 @@
 from pathlib import Path
 
-from eccbench.analysis import outputs
-from eccbench.workflow.context import FIGURES, TALLIES
+from eccbench.workflow.context import TALLIES
 
 
 rule render:
     input:
         lambda wildcards: [*checkpoints.collect.get().output, *context.disassemblies, TALLIES],
     output:
-        [Path(FIGURES, name) for name in outputs.FILES],
+        stamps.RENDERED,
     log:
         context.log("render"),
     conda:

@@ -1,7 +1,7 @@
 """The files that tell Snakemake what is done.
 
-A record is never a rule's output. Snakemake deletes the outputs of a job that fails, or copies an
-older version over them, and on a full disk that loses what they held.
+A record or a figure is never a rule's output. Snakemake deletes the outputs of a job that fails, or
+copies an older version over them, and on a full disk that loses what they held.
 """
 
 import json
@@ -17,9 +17,11 @@ WORK = ".work"
 CLUSTER, CPU = "cluster", "cpu"
 # Of the whole sweep.
 COLLECTED = f"{WORK}/collected.done"
+RENDERED = f"{WORK}/rendered.done"
 
 
 class Stamp(BaseModel):
+    # Or figures.
     records: list[Path] = []
     # The cause, by benchmark.
     failures: dict[str, str] = {}
