@@ -110,7 +110,9 @@ class Knowledge:
             b.is_named(measured.fingerprint) and self.is_present(b) for b in self.builds(measured)
         ):
             return Status.CURRENT
-        ran, now = self.what_ran(measured), self._machine_code(measured, self.is_present)
+        ran = self.what_ran(measured)
+        # Where the compiler could not list the headers, a fingerprint misses their changes.
+        now = self._machine_code(measured, lambda b: bool(b.headers) and self.is_present(b))
         if any(now.get(shape, code) != code for shape, code in ran.items()):
             return Status.OUTDATED
         return Status.CURRENT if ran and ran.keys() <= now.keys() else Status.UNKNOWN

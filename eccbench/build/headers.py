@@ -38,7 +38,10 @@ def places(include_paths: Sequence[Path], variables: Environment) -> list[Path]:
 def contents(headers: Iterable[str], folders: Sequence[Path]) -> Iterator[str]:
     """What each name holds in every folder, since a new file can hide the one that was read."""
     for name in headers:
-        paths = [folder / name for folder in folders if name[0] != "/"] or [Path(name)]
-        for path in filter(Path.is_file, paths):
-            yield path.read_bytes().decode("utf-8-sig", "surrogateescape")
+        for path in [name] if name[0] == "/" else (f"{folder}/{name}" for folder in folders):
+            try:
+                with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                    yield file.read().decode("utf-8-sig", "surrogateescape")
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                continue
         yield ""

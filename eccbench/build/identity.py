@@ -12,7 +12,7 @@ from eccbench.build.cache import cached
 from eccbench.build.compile import build, compilation, compiler, flags, for_cpu, fuses, host_object
 from eccbench.build.constants import constants
 from eccbench.build.texts import code_and_directives, digest, python_code_of
-from eccbench.build.unit import HOST, Unit
+from eccbench.build.unit import HOST, HOST_CUDA, Unit
 from eccbench.errors import CompileError
 from eccbench.microbench import carry_fusion
 from eccbench.plan import Shape
@@ -49,7 +49,8 @@ def fingerprint(
     rewriter = carry_fusion.sources() if unit.plan.field.fuse_carries else []
     return digest(
         [
-            *map(code_and_directives, [*unit.files(target).values(), *read]),
+            *unit.generated.values(),
+            *map(code_and_directives, [unit.files(target).get(HOST_CUDA, ""), *read]),
             *(value.hex() for value in constants(unit.plan).values()),
             *_launches(unit),
             *map(python_code_of, rewriter),

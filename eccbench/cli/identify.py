@@ -41,7 +41,7 @@ def identify(
     causes = {
         measured.benchmark: "Run `eccbench identify`."
         if check
-        else identification.obstacle(knowledge, measured)
+        else identification.obstacle(knowledge, measured) or "It does not compile."
         for measured in identification.unknown(source)
     }
     if causes:
