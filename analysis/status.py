@@ -111,6 +111,9 @@ class Knowledge:
         ):
             return Status.CURRENT
         ran = self.what_ran(measured)
+        if ran and not any(ran.values()):
+            # It did not compile, so the record is about a source.
+            return Status.OUTDATED
         # Where the compiler could not list the headers, a fingerprint misses their changes.
         now = self._machine_code(measured, lambda b: bool(b.headers) and self.is_present(b))
         if any(now.get(shape, code) != code for shape, code in ran.items()):

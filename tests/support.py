@@ -77,9 +77,12 @@ class Cli:
         return path
 
     def edit(self, name, old, new):
-        path = self.root / name
-        assert path.read_text().count(old) == 1
-        path.write_text(path.read_text().replace(old, new))
+        edit(self.root / name, old, new)
+
+
+def edit(path, old, new):
+    assert path.read_text().count(old) == 1
+    path.write_text(path.read_text().replace(old, new))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from eccbench.analysis.claims import papers
 from eccbench.analysis.data import Data
 from eccbench.analysis.quantities import Rate
 from eccbench.analysis.runs import Source
+from eccbench.build.identity import fingerprint
 from eccbench.build.unit import Unit
 from eccbench.errors import EccbenchError
 from eccbench.measure.job import Job
@@ -39,7 +40,7 @@ def test_the_paper_preset_measures_every_step_and_every_claim():
 
 def test_no_two_steps_are_the_same_benchmark():
     plans = [plan_of(catalog.find(*name.split("."))) for name in STEPS]
-    assert len({Unit(plan).fingerprint for plan in plans}) == len(STEPS)
+    assert len({fingerprint(Unit(plan), "sm_90", [], {}) for plan in plans}) == len(STEPS)
 
 
 @pytest.mark.parametrize(("preset", "sizes"), [("quick", 2), ("paper", 1)])

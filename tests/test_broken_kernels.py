@@ -43,8 +43,8 @@ def test_it_gets_no_rate_at_any_size_and_its_rival_does(copy, backend_name, faul
         assert rows["jacobian", batch]["ops_per_s"] > 0
 
 
-def test_a_lone_variant_is_compared_with_another_shape(copy, backend_name):
-    copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row not written'][0]}\n{STORE}")
+def test_a_lone_variant_is_compared_with_independent_code(copy, backend_name):
+    copy.edit("ecops/gecc.cuh", STORE, f"{FAULTS['one row outside the sample'][0]}\n{STORE}")
     assert_failed(run(copy, backend_name, "gecc")["gecc", 200], "row 101 of 200")
 
 
@@ -66,12 +66,16 @@ def test_a_row_that_two_rivals_leave_unwritten(copy, backend_name):
         assert_failed(row, "row 101 of 200")
 
 
-def test_the_last_timed_launch_is_the_one_that_is_checked(copy):
-    """Right in the search, the warm-up and the first sample; wrong in the second and last."""
-    copy.edit("eccbench/measure/contestant.py", "_SEARCH_SECONDS = 7,", "_SEARCH_SECONDS = 1,")
-    late = "static int launches; if (row == 101 && ++launches == 6) { invert(value); return; }"
-    copy.edit("ecops/gecc.cuh", STORE, f"{late}\n{STORE}")
-    assert_failed(run(copy, "host", "gecc", "jacobian")["gecc", 200], r"row 101 of 200: [^(]*$")
+@pytest.mark.parametrize(
+    ("launch", "step"),
+    [(2, "in the search"), (4, "in a sample"), (5, "in a sample"), (7, "with transfers")],
+)
+def test_every_timed_launch_is_checked(copy, launch, step):
+    """Two in the search, a warm-up, two samples, and two with transfers."""
+    copy.edit("eccbench/measure/rounds.py", "_SEARCH_SECONDS = 7,", "_SEARCH_SECONDS = 1,")
+    once = f"static int n; if (row == 101 && ++n == {launch}) {{ invert(value); return; }}"
+    copy.edit("ecops/gecc.cuh", STORE, f"{once}\n{STORE}")
+    assert_failed(run(copy, "host", "gecc", "jacobian")["gecc", 200], f"row 101 of 200.*{step}")
 
 
 def test_a_kernel_that_never_ends(copy):

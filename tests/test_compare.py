@@ -120,3 +120,30 @@ def test_two_variants_of_the_recorded_runs(cli):
 )
 def test_a_mistake_is_named(cli, base, arguments, status, cause):
     assert cause in cli("compare", *arguments.split(), status=status).stderr
+
+
+def searching(made, *shapes):
+    origin = made.provenance.model_copy(update={"configuration": {"shapes": shapes}})
+    return made.model_copy(update={"provenance": origin})
+
+
+@pytest.mark.parametrize(
+    ("factor", "shapes", "keys", "verdict", "cause"),
+    [
+        (2.0, [[128, 4], [256, 2]], {}, "slower", None),
+        (2.0, [[128, 4]], {}, "undecided", "did not try all of the other's launch shapes"),
+        (0.5, [[128, 4]], {}, "faster", None),
+        (1.0, [[128, 4]], {}, "same", None),
+        (2.0, [[128, 4], [256, 2]], {"search": {}}, "undecided", "from another batch size"),
+        (1.0, [[128, 4], [256, 2]], {"operations_per_row": 2}, "undecided", "differ in length"),
+    ],
+)
+def test_a_difference_that_the_settings_may_explain_gets_no_verdict(
+    cli, factor, shapes, keys, verdict, cause
+):
+    search = {"search": {"128x4": 1.0}}
+    store(cli.folder / "old", JOB, searching(piece(("a", 10, 1.0), **search), [128, 4], [256, 2]))
+    store(cli.folder / "new", JOB, searching(piece(("a", 10, factor), **search | keys), *shapes))
+    assert [row["verdict"] for row in cli.json("compare", "old", "new")] == [verdict]
+    if cause:
+        assert cli("compare", "old", "new", "--threshold", 5, status=1).stderr.count(cause) == 2

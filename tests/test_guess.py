@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from eccbench import catalog, drbg
+from eccbench.build.identity import machine_code
 from eccbench.build.unit import Unit
 from eccbench.curves import CURVES
 from eccbench.declarations import Kernel
@@ -91,10 +92,10 @@ def test_a_change_to_the_cpus_share_outdates_the_records(tmp_path):
     def fingerprint(more):
         (own := tmp_path / "montgomery.hpp").write_text(Unit(plan).cpu_files[own.name] + more)
         cpu = plan.cpu.model_copy(update={"sources": (main, str(own))})
-        return Unit(replace(plan, cpu=cpu)).fingerprint
+        return machine_code(Unit(replace(plan, cpu=cpu)), "host", plan.default_shape)
 
     assert header.endswith("montgomery.hpp")
-    assert Unit(plan).fingerprint == fingerprint("// A comment.\n") != fingerprint("int more;\n")
+    assert fingerprint("") == fingerprint("// A comment.\n") != fingerprint("int more;\n")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """The parts of the measuring method, and `run` as a whole."""
 
+import itertools
+import math
 import os
+import random
 import subprocess
 import sys
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from support import TINY
 
@@ -13,12 +14,15 @@ from eccbench import backends, catalog, program, records, settings
 from eccbench.build.compile import build
 from eccbench.errors import KernelError
 from eccbench.intervals import median_interval
-from eccbench.limbs import row_at
+from eccbench.limbs import row_at, to_column
+from eccbench.measure import witness
 from eccbench.measure.check import find_wrong
+from eccbench.measure.contestant import Contestant
 from eccbench.measure.inputs import make_inputs
 from eccbench.measure.job import Job
-from eccbench.measure.sweep import sample_in_turn, sweep
-from eccbench.operations import OPERATIONS
+from eccbench.measure.rounds import rounds_to_record
+from eccbench.measure.sweep import sweep
+from eccbench.operations import OPERATIONS, expected
 
 
 @pytest.mark.parametrize(
@@ -34,34 +38,66 @@ def test_the_interval_has_the_textbooks_order_statistics(count, ranks):
     ("spread", "keys", "taken"),
     [(0, {}, 6), (1, {}, 50), (1, {"seconds_per_batch": 1e-9}, 6)],
 )
-def test_variants_are_sampled_in_turn_until_quiet_or_out_of_time(spread, keys, taken):
-    order = []
+def test_rounds_that_are_not_recorded_decide_the_number_of_samples(spread, keys, taken):
+    count = itertools.count()
+    assert rounds_to_record(lambda: [1, 1 + spread * next(count)], settings.resolve(keys)) == taken
 
-    def contestant(name):
-        samples = []
 
-        def sample():
-            order.append(name)
-            samples.append(1 + spread * (name == "b") * len(samples))
+@pytest.mark.parametrize("spread", [0.005, 0.01, 0.02])
+@pytest.mark.parametrize("skewed", [False, True])
+def test_the_interval_covers_the_median_as_often_as_it_says(spread, skewed):
+    lot, chosen, trials = random.Random(1), settings.load("quick"), 4000
 
-        return SimpleNamespace(sample=sample, samples=samples)
+    def draw():
+        return 1 + spread * (lot.expovariate(1) - math.log(2) if skewed else lot.gauss())
 
-    sample_in_turn([contestant("a"), contestant("b")], settings.resolve(keys))
+    def covers():
+        count = rounds_to_record(lambda: [draw()], chosen)
+        low, _, high = median_interval([draw() for _ in range(count)])
+        return low <= 1 <= high
+
+    assert sum(covers() for _ in range(trials)) >= 0.95 * trials
+
+
+def test_variants_are_sampled_in_turn_and_in_a_new_order(monkeypatch):
+    order, sample = [], Contestant.sample
+    monkeypatch.setattr(Contestant, "sample", lambda own: order.append(own.name) or sample(own))
+    chosen = settings.resolve(TINY | {"min_samples": 8, "max_samples": 8})
+    rivals = catalog.select(["mulmod"], ["sm2"], ["sos", "gecc"])
+    sweep(Job.of(rivals, backends.describe("host"), chosen), lambda variant: None)
     rounds = [*zip(order[::2], order[1::2], strict=True)]
-    assert [*map(sorted, rounds)] == [["a", "b"]] * taken
+    assert [*map(sorted, rounds)] == [["gecc", "sos"]] * 8
     assert len({*rounds}) == 2
 
 
 @pytest.mark.parametrize(
-    "bad_rows",
-    [{}, {"a": [70]}, {"b": [70]}, {"a": [5]}, {"a": [20], "b": [90]}, {"a": [20], "b": [20]}],
+    ("bad_rows", "found"),
+    [
+        ({}, None),
+        ({"a": 70}, "a"),
+        ({"c": 99}, "c"),
+        ({"a": 90, "b": 20}, "b"),
+        ({"b": 20, "c": 20}, "b"),
+        (dict.fromkeys("abc", 0), "a"),
+    ],
 )
-def test_the_reference_decides_rows_that_differ_outside_the_sample(bad_rows):
-    outputs = {name: [np.zeros((100, 8), np.uint32)] for name in "abc"}
-    for name, indices in bad_rows.items():
-        outputs[name][0][indices, 3] = 1
-    wrong = find_wrong(outputs, [0, 5], lambda out, row: f"{row}" if out[0][row].any() else None)
-    assert wrong == {name: f"{indices[0]}" for name, indices in bad_rows.items()}
+def test_the_reference_decides_the_sample_and_rows_that_differ(backend, bad_rows, found):
+    job = Job.of([catalog.find("mulmod", "sm2", "sos")], backend.device, settings.resolve(TINY))
+    inputs, outputs = make_inputs(backend, job.operation, "sm2", 100, 1, checked_rows=1), {}
+    rows = inputs.rows_at(inputs.memory, range(100))
+    for name in "abc":
+        column = to_column([expected("mulmod", "sm2", row, job.steps)[0] for row in rows], 8).copy()
+        column[bad_rows.get(name, []), 7] ^= 1
+        outputs[name] = [backend.allocate(column.nbytes)]
+        backend.upload(outputs[name][0], column)
+        backend.wait()
+    name, fault = find_wrong(job, inputs, outputs, inputs.sample) or (None, "")
+    assert name == found
+    assert not found or f"row {bad_rows[found]} of 100" in fault
+
+
+def test_every_benchmark_has_independent_code_to_be_compared_with():
+    assert [b.name for b in catalog.benchmarks() if not witness.candidates([b], ())] == []
 
 
 @pytest.mark.parametrize(("operation", "curve"), [("variable-base", "sm2"), ("mulmod", "p521")])
@@ -101,13 +137,15 @@ def test_a_shape_that_needs_too_much_shared_memory_is_passed_over(monkeypatch):
     def searched(*shapes):
         chosen = settings.resolve(TINY | {"shapes": shapes})
         job = Job.of([catalog.find("inverse", "curve448")], backends.describe("host"), chosen)
-        (measurement,) = sweep(job, lambda variant: None)
-        return [*measurement.result.search]
+        (result,) = sweep(job.with_witness(), lambda variant: None)["gecc"].values()
+        return [*result.search]
 
     monkeypatch.setattr(program, "build", build_for_a_card_too)
     assert searched([512, 1], [32, 1], [64, 2]) == ["32x1", "64x2"]
-    with pytest.raises(KernelError, match=r"(?s)fewer than two.*512x1.*too much shared data"):
-        searched([512, 1], [32, 1])
+    with pytest.raises(
+        KernelError, match=r"(?s)none of the launch shapes.*512x1.*too much shared data"
+    ):
+        searched([512, 1])
 
 
 def test_run_records_what_the_method_promises(cli, backend_name):
@@ -128,15 +166,6 @@ def test_run_records_what_the_method_promises(cli, backend_name):
     assert [(row["batch"], row["outdated"]) for row in cli.json("show", "a b")] == [
         (200, False)
     ] * 2
-
-
-def test_only_a_change_of_code_outdates_a_record(copy):
-    names = ("--operation", "mulmod", "--variant", "sos", "--backend", "host")
-    copy("run", *names, "--config", copy.config())
-    copy.edit("mulmod_variants/sos.cuh", "#pragma once", "// A remark.\n\n#pragma  once")
-    assert [row["outdated"] for row in copy.json("show", "runs")] == [False]
-    copy.edit("mulmod_variants/words.cuh", "u32 any = 0;", "u32 any = 0u;")
-    assert [row["outdated"] for row in copy.json("show", "runs")] == [True]
 
 
 def test_a_second_process_waits_for_the_gpu(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import pytest
+from support import edit
 
 from eccbench import catalog, settings
 from eccbench.errors import EccbenchError
@@ -17,11 +18,6 @@ RETURN = "    return {subtract_if_fits(t.template slice<N>(0), t[N], p())};"
 def plugin(tmp_path):
     """Its path would do harm if a shell saw it."""
     return shutil.copytree(ROOT / "examples" / "schoolbook", tmp_path / "my $(touch x), `plugin`")
-
-
-def edit(path, old, new):
-    assert path.read_text().count(old) == 1
-    path.write_text(path.read_text().replace(old, new))
 
 
 def test_it_is_listed_evaluated_and_disassembled(cli, plugin, backend_name):

@@ -40,7 +40,11 @@ def test_a_failure_costs_the_same_code_its_rates_in_every_piece(tmp_path):
 def test_counters_outlast_a_failed_profile_of_the_same_code(tmp_path):
     def exports_after(**keys):
         profile = records.Profile(variant="gecc", batch=1, shape=(32, 1), **keys)
-        path = store(tmp_path, JOB, made_up_piece().model_copy(update={"profiles": [profile]}))
+        build = records.Build(
+            fingerprint="", headers=[], machine_code={"32x1": profile.fingerprint}
+        )
+        more = {"profiles": [profile], "builds": {"gecc": build}}
+        path = store(tmp_path, JOB, made_up_piece().model_copy(update=more))
         return [[p.export for p in piece.profiles] for piece in records.read(path).pieces]
 
     assert exports_after(fingerprint="0", export="a.csv") == [["a.csv"]]
@@ -54,7 +58,7 @@ def test_a_row_has_the_median_its_interval_and_the_transfers(tmp_path):
     (row,) = rows(tmp_path)
     rates = ("ops_per_s_low", "ops_per_s", "ops_per_s_high", "end_to_end_ops_per_s")
     assert [row[name] for name in rates] == [10, 20, 40, 5]
-    assert (row["verified"], row["outdated"], row["bytes_per_row"]) == (True, True, 100)
+    assert (row["verified"], row["status"], row["bytes_per_row"]) == (True, "not known yet", 100)
 
 
 def _first(document):
@@ -132,8 +136,8 @@ def test_a_truncated_or_newer_lab_record_is_refused_by_name(tmp_path, kept):
     path.write_text(text[:kept])
     with pytest.raises(EccbenchError, match=f"{path.name} is not a whole record"):
         lab_records.read(path)
-    path.write_text(text.replace('"format": 1', '"format": 2'))
-    with pytest.raises(EccbenchError, match=f"{path.name} has result format 2"):
+    path.write_text(text.replace(f'"format": {records.FORMAT}', '"format": 99'))
+    with pytest.raises(EccbenchError, match=f"{path.name} has result format 99"):
         lab_records.read(path)
 
 

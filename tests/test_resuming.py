@@ -120,3 +120,33 @@ def test_a_compiler_that_fills_the_disk_is_no_fault_of_a_variant(cli):
     )
     assert "No space left on device" in done.stderr
     assert not pieces(cli)
+
+
+def test_a_render_that_fails_leaves_the_last_figures(brief):
+    def figures():
+        return {path.name: path.read_bytes() for path in (brief.folder / "paper_figs").iterdir()}
+
+    command = ("reproduce", "--config", brief.config(**JOBS))
+    brief(*command)
+    before = figures()
+    (damaged := brief.folder / "runs" / "other" / "inverse.sm2.record.json").parent.mkdir()
+    damaged.write_text("{")
+    done = brief(*command, status=1)
+    assert "is not a whole record" in done.stdout + done.stderr
+    assert figures() == before
+
+    # The tables would change now, and they are written before the page.
+    damaged.unlink()
+    store(brief.folder / "runs", "inverse.sm2", made_up_piece(("gecc", 10, 1.0)))
+    page = "report.page(data, exhibits)"
+    brief.edit("analysis/outputs.py", page, killing := "__import__('signal').raise_signal(9)")
+    brief(*command, status=1)
+    assert figures() == before
+
+    brief.edit("analysis/outputs.py", killing, page)
+    brief(*command)
+    after = figures()
+    assert after != before
+    (brief.folder / "paper_figs" / "figure12.png").unlink()
+    brief(*command)
+    assert figures().keys() == after.keys()
