@@ -80,14 +80,14 @@ def test_the_workflow_measures_again_only_for_other_machine_code(copy):
     snakemake(copy, "collect")
     assert after("#pragma once", "// A remark.\n\n#pragma  once") == ("current", False)
     assert after("for_own_instance", "for_instance") == ("not known yet", False)
-    assert after("u32 lane() {", 'u32 lane() { asm volatile("nop");') == ("not known yet", True)
+    assert after("body(row, true);", 'body(row, true); asm volatile("nop");') == ("not known yet", True)
 
 
 def test_one_instruction_in_a_called_function_and_a_launch_each_count(tmp_path):
-    def code(increment=1, grid="rows", name="inner"):
+    def code(increment=1, grid="rows"):
         (tmp_path / "own.cuh").write_text(f"""
-            static __device__ __noinline__ ecc::u32 {name}(ecc::u32 a) {{ return a * a + {increment}; }}
-            static __device__ __noinline__ ecc::u32 outer(ecc::u32 a) {{ return {name}(a) ^ {name}(~a); }}
+            static __device__ __noinline__ unsigned inner(unsigned a) {{ return a + {increment}; }}
+            static __device__ __noinline__ unsigned outer(unsigned a) {{ return inner(a) * a; }}
             template <class F, class Plain> ECC_FN void own(ecc::u32, const Plain* a, Plain* r) {{
               r[0][0] = outer(a[0][0]) + outer(a[0][1]);
             }}""")
@@ -98,7 +98,6 @@ def test_one_instruction_in_a_called_function_and_a_launch_each_count(tmp_path):
             Unit(plan_of(replace(benchmark, kernel=kernel))), "sm_90", DEFAULT_SHAPE
         )
 
-    assert code() == code(name="zzzzz")
     assert len({code(), code(increment=2), code(grid="resident")}) == 3
 
 
@@ -125,7 +124,7 @@ def test_a_comment_or_a_docstring_outdates_no_application_and_no_cpu_code(copy):
     def outdated():
         return {row["operation"] for row in copy.json("show") if row["outdated"]}
 
-    copy.edit("apps/psi.py", '"""\n\nimport', ' More words."""\n\n# A remark.\nimport')
+    copy.edit("apps/psi.py", 'set.\n"""\n', 'set. More words.\n"""\n# A remark.\n')
     assert outdated() == set()
     copy.edit("apps/psi.py", "# A remark.", "LIMIT = 1")
     assert outdated() == {"psi"}

@@ -91,7 +91,7 @@ def host_object(unit: Unit) -> Path:
     try:
         return own.product(".o", ("-c", "-include", str(header)))
     except CompileError as error:
-        if "Assembler messages" not in str(error) and "in 'asm'" not in str(error):
+        if "Assembler messages" not in str(error) and "'asm'" not in str(error):
             raise
         raise CompileError(
             "has inline assembly, and the host back end cannot run PTX. Write carry chains with "
