@@ -35,12 +35,6 @@ def test_values_come_in_base_units_and_a_missing_one_is_not_zero(unit, text, val
     ]
 
 
-@pytest.mark.parametrize("text", ["58,01", "1.234,5", "0,125", "1234,567"])
-def test_a_decimal_comma_is_refused_by_name(text):
-    with pytest.raises(ValueError, match="decimal comma"):
-        ncu.parse(export("%", text))
-
-
 def test_no_rows_is_an_error():
     with pytest.raises(ValueError, match="no metrics"):
         ncu.parse(HEADER)
@@ -80,7 +74,7 @@ def test_a_failed_run_gives_its_cause(test_data):
         ("exit 0", "no metrics"),
     ],
 )
-def test_without_counters_the_profile_holds_the_reason(tmp_path, monkeypatch, script, reason):
+def test_without_counters_the_profiler_gives_the_reason(tmp_path, monkeypatch, script, reason):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "ncu").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "bin" / "ncu").chmod(0o755)
@@ -88,6 +82,5 @@ def test_without_counters_the_profile_holds_the_reason(tmp_path, monkeypatch, sc
     device = backends.describe("host").model_copy(update={"target": "sm_90"})
     chosen = settings.resolve({"results": str(tmp_path / "runs")})
     job = Job.of([catalog.find("mulmod", "sm2", "sos")], device, chosen)
-    (entry,) = profile(job, 100, [DEFAULT_SHAPE])
-    assert entry.export is None
-    assert reason in entry.error
+    with pytest.raises(EccbenchError, match=reason):
+        profile(job, 100, [DEFAULT_SHAPE])

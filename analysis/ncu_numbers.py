@@ -1,0 +1,126 @@
+"""The numbers and units of Nsight Compute's exports, which follow the locale that it ran under."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+_PREFIXES = {"n": -9, "u": -6, "µ": -6, "m": -3, "": 0, "K": 3, "M": 6, "G": 9, "T": 12}
+_BASES = {"second": "second", "s": "second", "byte": "byte", "hz": "hertz", "Hz": "hertz"}
+_PREFIXED = re.compile(f"([{''.join(_PREFIXES)}]?)({'|'.join(_BASES)})")
+
+# ncu's mark of a doubtful value, and what follows a total: its instances, or how many there are.
+_AROUND = re.compile(r"^\(!\)\s*|\s*%?\s*([({].*)?$", re.DOTALL)
+# Metrics that describe the machine or the launch, some of them by a list such as 0-15,32-47.
+_DESCRIPTIONS = ("device__", "launch__", "numa__", "nvlink__", "profiler__")
+_EXPORT_AGAIN = "Export it again under the plain locale, with `LC_ALL=C ncu --csv`"
+
+
+class Cell(NamedTuple):
+    """One value as the export spells it."""
+
+    line: int
+    metric: str
+    text: str
+    unit: str
+
+
+class _Notation:
+    """How a locale spells numbers. Groups have three digits, or in India two before the last."""
+
+    def __init__(self, decimal_sign: str, group_sign: str) -> None:
+        sign = rf"[{group_sign}'\u2019\s]"
+        whole = rf"[1-9]\d{{0,2}}(?:{sign}\d{{3}})+|[1-9]\d?(?:{sign}\d\d)+{sign}\d{{3}}|\d*"
+        point, exponent = f"[{decimal_sign}]", r"[eE][-+]?\d{1,3}"
+        self._number = re.compile(rf"([-+]?)(?={point}?\d)({whole})(?:{point}(\d+))?({exponent})?")
+
+    def read(self, text: str) -> Decimal | None:
+        if not (found := self._number.fullmatch(text)):
+            return Decimal(int(text, 16)) if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", text) else None
+        sign, whole, fraction, exponent = found.groups("")
+        return Decimal(f"{sign}{''.join(filter(str.isdigit, whole))}.{fraction}{exponent}")
+
+
+POINT, _COMMA = _Notation(".", ","), _Notation(",", ".")
+
+
+@cache
+def _base_unit(unit: str) -> tuple[str, int]:
+    """The unit without prefixes, and the power of ten that converts to it."""
+    parts, exponent = [], 0
+    for position, part in enumerate(unit.split("/")):
+        found = _PREFIXED.fullmatch(part)
+        parts.append(_BASES[found[2]] if found else part)
+        if found:
+            exponent += _PREFIXES[found[1]] * (-1 if position else 1)
+    return "/".join(parts), exponent
+
+
+def in_base_unit(number: Decimal | None, unit: str) -> tuple[float | None, str]:
+    base, exponent = _base_unit(unit)
+    return None if number is None else float(number.scaleb(exponent)), base
+
+
+def _total(cell: Cell) -> str:
+    return _AROUND.sub("", cell.text).replace("\u2212", "-")
+
+
+def _fault(cell: Cell, cause: str) -> ValueError:
+    return ValueError(f"line {cell.line}: {cell.metric} is {cell.text[:40]!r}, {cause}")
+
+
+def _require_text(cell: Cell) -> None:
+    """Refuses a cell that no notation reads, unless it is a name, a list or a missing value."""
+    text = _total(cell)
+    is_name = re.search("[A-Za-z]", text) or cell.metric.startswith(_DESCRIPTIONS)
+    if re.search(r"\d", text) and (cell.unit or not is_name):
+        raise _fault(cell, f"which is not a number. {_EXPORT_AGAIN}")
+
+
+def _is_count(cell: Cell) -> bool:
+    """Whether the value must be a whole number."""
+    if cell.unit in ("ns", "nsecond", "byte"):
+        return not re.search(r"\.(avg|ratio)", cell.metric)
+    base, exponent = _base_unit(cell.unit)
+    return cell.metric.endswith(".sum") and exponent == 0 and base != "second"
+
+
+def _by_units(doubtful: Sequence[Cell], delimiter: str) -> _Notation:
+    """The notation of a table whose only numbers with a point or comma are like 1.234 or 1,234."""
+    if count := next(filter(_is_count, doubtful), None):
+        return POINT if "," in _total(count) else _COMMA
+    first = doubtful[0]
+    # ncu prints two decimals or six. A spreadsheet that drops zeros and writes a decimal comma
+    # does not separate cells by commas.
+    if "," in _total(first) and delimiter == ",":
+        return POINT
+    # With a prefix or in percent, ncu always prints decimals.
+    if "." in _total(first) and any(c.unit == "%" or _base_unit(c.unit)[1] for c in doubtful):
+        return POINT
+    raise _fault(
+        first, f"and only the locale tells a decimal sign from a sign of thousands. {_EXPORT_AGAIN}"
+    )
+
+
+def numbers(cells: Sequence[Cell], delimiter: str) -> list[Decimal | None]:
+    """The values of one table, in the one notation that fits them all. Text gives None."""
+    readings = [(POINT.read(text := _total(cell)), _COMMA.read(text)) for cell in cells]
+    proofs: dict[_Notation, Cell] = {}
+    doubtful = []
+    for cell, (by_point, by_comma) in zip(cells, readings, strict=True):
+        if by_point is None and by_comma is None:
+            _require_text(cell)
+        elif by_point is None or by_comma is None:
+            proofs.setdefault(_COMMA if by_point is None else POINT, cell)
+        elif by_point != by_comma:
+            doubtful.append(cell)
+    if len(proofs) > 1:
+        earlier, later = proofs.values()
+        raise _fault(
+            later,
+            f"but line {earlier.line} has {earlier.text[:40]!r}: one locale writes a decimal "
+            f"comma, and the other a point. {_EXPORT_AGAIN}",
+        )
+    notation = next(iter(proofs), None) or (_by_units(doubtful, delimiter) if doubtful else POINT)
+    return [by_point if notation is POINT else by_comma for by_point, by_comma in readings]
