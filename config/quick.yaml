@@ -47,7 +47,7 @@ chain_steps: 1024
 # Every input follows from this.
 seed: 1
 
-# Three rounds that are not recorded decide the number of samples: enough for each variant's 95%
+# Rounds that are not recorded decide the number of samples: enough for each variant's 95%
 # interval to be within about noise_target of its median, or as many as fit into seconds_per_batch,
 # but always between min_samples and max_samples.
 noise_target: 0.01

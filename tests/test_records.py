@@ -128,6 +128,18 @@ def test_the_frozen_sample_of_format_1_opens_whole(cli):
     assert data.labs[0].interval("IMAD") == 2
 
 
+def test_the_frozen_sample_of_format_2_opens_whole(cli):
+    """Never change these files either."""
+    folder = Path(__file__).with_name("data") / "format2"
+    (path,) = records.find(folder)
+    assert records.read(path).model_dump(mode="json", exclude_unset=True) == json.loads(
+        path.read_text()
+    )
+    assert [wrong.variant for wrong in records.read(path).wrong_builds] == ["schoolbook"]
+    shown = {row["variant"]: row["verified"] for row in cli.json("show", folder)}
+    assert shown == {"sos": True, "schoolbook": False}
+
+
 @pytest.mark.parametrize("kept", [0, 300, -3])
 def test_a_truncated_or_newer_lab_record_is_refused_by_name(tmp_path, kept):
     store_intervals(tmp_path)

@@ -25,7 +25,7 @@ from eccbench.program import POISON
 from eccbench.settings import Settings
 
 # A shape is timed until one of these is reached.
-_SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.05
+_SEARCH_SAMPLES, _SEARCH_SECONDS = 7, 0.02
 _PILOT_ROUNDS = 3
 # With more, less of the copies is exposed, but fewer rows share each inversion.
 _PARTS = 4
@@ -36,14 +36,13 @@ def rounds_to_record(one_round: Callable[[], Sequence[float]], settings: Setting
 
     Stopping as soon as the recorded samples look quiet would make their interval too narrow.
     """
-    if settings.min_samples == settings.max_samples:
-        one_round()
+    start, pilots = time.monotonic(), [one_round()]
+    affordable = math.floor(settings.seconds_per_batch / (time.monotonic() - start))
+    if (most := min(affordable, settings.max_samples)) <= settings.min_samples:
         return settings.min_samples
-    start = time.monotonic()
-    pilots = zip(*(one_round() for _ in range(_PILOT_ROUNDS)), strict=True)
-    affordable = settings.seconds_per_batch * _PILOT_ROUNDS / (time.monotonic() - start)
-    needed = max(samples_needed(pilot, settings.noise_target) for pilot in pilots)
-    return max(settings.min_samples, min(needed, math.floor(affordable), settings.max_samples))
+    pilots += [one_round() for _ in range(_PILOT_ROUNDS - 1)]
+    needed = (samples_needed(own, settings.noise_target) for own in zip(*pilots, strict=True))
+    return max(settings.min_samples, min(max(needed), most))
 
 
 class Rounds:
