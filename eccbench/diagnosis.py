@@ -1,16 +1,15 @@
 """What this machine has of all that the suite uses, and how to get the rest."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
 from eccbench import backends, catalog, settings
 from eccbench.backends import driver
-from eccbench.build import toolkit
-from eccbench.build.cache import cache_folder
+from eccbench.build import compatibility, toolkit
+from eccbench.build.cache import writable_folder
 from eccbench.build.compile import build_alone
-from eccbench.errors import EccbenchError, cause_of
+from eccbench.errors import CompileError, EccbenchError, cause_of
 from eccbench.measure.job import Job
 from eccbench.measure.profile import require_counters
 from eccbench.measure.profiler import NO_NCU, WrongOutputError
@@ -42,33 +41,22 @@ def _program(name: str, otherwise: Status = "broken") -> Finding:
     return _try(name, lambda: f"{toolkit.version(name)}, {toolkit.require(name)}", otherwise)
 
 
-def _cache() -> str:
-    try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache_folder()).close()
-    except OSError as error:
-        raise EccbenchError(f"{cause_of(error)} Set ECCBENCH_CACHE to another folder.") from None
-    return str(cache_folder())
-
-
 def _compiles() -> str:
-    """nvcc also needs a g++ that it knows."""
-    known = sorted(toolkit.architectures(), key=lambda name: name.zfill(9))
+    """nvcc also needs a g++ and a glibc whose headers it can read."""
+    known = [*toolkit.architectures()]
     try:
         build_alone("__global__ void probe() {}", known[0])
-    except EccbenchError as error:
-        raise EccbenchError(f"A kernel {error}\nSet CUDA_HOME to a toolkit for this g++.") from None
-    return f"for {known[0]} to {known[-1]}"
+    except CompileError as error:
+        raise EccbenchError(
+            f"A kernel {error}\nSet NVCC_CCBIN to an older g++, or CUDA_HOME to a newer toolkit."
+        ) from None
+    flags = " ".join(compatibility.flags("nvcc"))
+    adapted = f", with these flags for this glibc and g++: {flags}" if flags else ""
+    return f"for {known[0]} to {known[-1]}{adapted}"
 
 
 def _driver(first: Device) -> str:
-    needed = int(toolkit.version("nvcc").split()[1].split(".")[0])
-    if driver.cuda_version()[0] < needed:
-        raise EccbenchError(
-            f"{first.driver} cannot load what {toolkit.version('nvcc')} builds. Update the "
-            "driver, or set CUDA_HOME to a toolkit that is no newer than it."
-        )
-    driver.require_timer()
+    backends.require_driver()
     return first.driver
 
 
@@ -113,10 +101,10 @@ def _counters(card: Device) -> str:
 
 def findings() -> Iterator[Finding]:
     yield from map(_program, ("g++", "nvcc", "cuobjdump", "nvdisasm"))
-    yield _try("cache", _cache)
+    yield _try("cache", lambda: str(writable_folder()))
     yield _try("compiling", _compiles)
     try:
-        cards = backends.visible("cuda")
+        cards = driver.describe_all()
     except EccbenchError as error:
         cards = []
         yield Finding("driver", "missing", str(error))

@@ -49,6 +49,8 @@ class Provenance(Model):
     configuration: dict[str, Any]
     # The variables that were set and reach the compiler.
     environment: dict[str, str] = {}
+    # What nvcc needed for this machine's glibc and g++. They do not change the machine code.
+    compatibility_flags: list[str] = []
 
     def same_method(self, other: "Provenance") -> bool:
         keys = ("compiler", "configuration", "environment")

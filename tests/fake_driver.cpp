@@ -1,5 +1,6 @@
 // Stands in for libcuda.so.1: three cards of two models, which can be described and not opened.
 // An attempt to open one takes a second, and is logged to the file that OPENED names.
+// DRIVER_CUDA is the driver's version, such as 12020, and OLD_CARD the third card's, such as 70.
 #include <cuda.h>
 
 #include <chrono>
@@ -23,12 +24,18 @@ const std::string& visible() {
   return digits;
 }
 
+int setting(const char* name, int otherwise) {
+  const char* text = getenv(name);
+  return text ? atoi(text) : otherwise;
+}
+
 double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 CUresult init(unsigned) { return visible().empty() ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS; }
-CUresult version(int* value) { return *value = getenv("OLD_DRIVER") ? 12040 : 13000, CUDA_SUCCESS; }
+CUresult version(int* value) { return *value = setting("DRIVER_CUDA", 13000), CUDA_SUCCESS; }
+CUresult elapsed(float* value, CUevent, CUevent) { return *value = 1, CUDA_SUCCESS; }
 CUresult count(int* value) { return *value = int(visible().size()), CUDA_SUCCESS; }
 CUresult memory(size_t* value, CUdevice) { return *value = size_t{1} << 34, CUDA_SUCCESS; }
 
@@ -46,10 +53,10 @@ CUresult uuid(CUuuid* value, CUdevice card) {
 }
 
 CUresult attribute(int* value, CUdevice_attribute key, CUdevice card) {
-  const char* minor = getenv("OLD_MINOR");
+  const int architecture = card < 2 ? 90 : setting("OLD_CARD", 75);
   std::map<CUdevice_attribute, int> known = {
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, card < 2 ? 9 : 7},
-      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, card < 2 ? 0 : atoi(minor ? minor : "5")},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
       {CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE, card < 2 ? 1 << 25 : 0},
   };
@@ -67,7 +74,7 @@ CUresult open_card(CUcontext*, CUdevice card) {
 
 }  // namespace
 
-extern "C" CUresult cuGetProcAddress_v2(const char* symbol, void** function, int, cuuint64_t,
+extern "C" CUresult cuGetProcAddress_v2(const char* symbol, void** function, int wanted, cuuint64_t,
                                         CUdriverProcAddressQueryResult*) {
   static std::map<std::string, void*> functions = {
       {"cuInit", (void*)init},
@@ -79,6 +86,9 @@ extern "C" CUresult cuGetProcAddress_v2(const char* symbol, void** function, int
       {"cuDeviceGetAttribute", (void*)attribute},
       {"cuDeviceTotalMem", (void*)memory},
       {"cuDevicePrimaryCtxRetain", (void*)open_card},
+      {"cuEventElapsedTime", (void*)elapsed},
   };
+  // A driver has no function of a later CUDA.
+  if (wanted > setting("DRIVER_CUDA", 13000)) return *function = nullptr, CUDA_ERROR_INVALID_VALUE;
   return *function = functions[symbol], CUDA_SUCCESS;
 }

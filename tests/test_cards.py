@@ -1,35 +1,17 @@
 """Several cards on one machine, and `doctor`, on a stand-in for the driver."""
 
 import itertools
-import json
-import secrets
 import subprocess
 from pathlib import Path
 
 import pytest
+from stand_ins import diagnosed, program
 from support import NO_GPU
 
+from eccbench.backends import driver
 from eccbench.build import toolkit
 
-
-@pytest.fixture(scope="session")
-def driver_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("driver")
-    headers = Path(toolkit.require("nvcc")).resolve().parents[1] / "include"
-    flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-isystem", headers]
-    source = Path(__file__).with_name("fake_driver.cpp")
-    subprocess.run(["g++", *flags, source, "-o", folder / "libcuda.so.1"], check=True)
-    return folder
-
-
-@pytest.fixture
-def cards(driver_folder, tmp_path):
-    return {
-        "LD_LIBRARY_PATH": str(driver_folder),
-        "OPENED": str(tmp_path / "opened"),
-        "SERIAL": secrets.token_hex(7),
-        "CUDA_VISIBLE_DEVICES": "0,1,2",
-    }
+pytest_plugins = ["stand_ins"]
 
 
 def opened(cards):
@@ -89,11 +71,6 @@ def test_two_invocations_never_hold_one_card_at_once(cli, cards):
     assert not overlap(spans)
 
 
-def diagnosed(cli, env, status=0):
-    rows = json.loads(cli("doctor", "--format", "json", env=env, status=status).stdout)
-    return {row["part"]: (row["status"], row["detail"]) for row in rows}
-
-
 def test_doctor_without_a_gpu(cli):
     found = diagnosed(cli, NO_GPU)
     assert [found[part][0] for part in ("nvcc", "compiling", "driver", "counters")] == [
@@ -103,10 +80,8 @@ def test_doctor_without_a_gpu(cli):
 
 
 def test_doctor_names_each_card_and_what_it_lacks(cli, cards):
-    (ncu := cli.folder / "cuda" / "bin" / "ncu").parent.mkdir(parents=True)
-    ncu.write_text('#!/bin/sh\n[ "$1" = --version ] && exec echo 1.0.0\necho ERR_NVGPUCTRPERM\n')
-    ncu.chmod(0o755)
-    found = diagnosed(cli, cards | {"CUDA_HOME": str(ncu.parents[1])})
+    script = '[ "$1" = --version ] && exec echo 1.0.0\necho ERR_NVGPUCTRPERM'
+    found = diagnosed(cli, cards | {"CUDA_HOME": program(cli.folder, "ncu", script)})
     assert found["GPU 1"] == ("ok", "NVIDIA New, sm_90, 4 multiprocessors, 16 GiB")
     assert [found[f"GPU {n} persisting L2"][0] for n in range(3)] == ["ok", "ok", "missing"]
     assert found["counters"][0] == "missing"
@@ -116,22 +91,39 @@ def test_doctor_names_each_card_and_what_it_lacks(cli, cards):
 def test_a_card_that_the_toolkit_has_dropped(cli, cards):
     if "sm_70" in toolkit.architectures():
         pytest.skip("this nvcc knows sm_70")
-    volta = cards | {"CUDA_VISIBLE_DEVICES": "2", "OLD_MINOR": "0"}
+    volta = cards | {"CUDA_VISIBLE_DEVICES": "2", "OLD_CARD": "70"}
     status, remedy = diagnosed(cli, volta, status=1)["GPU 0"]
     assert status == "broken"
-    assert "CUDA 12" in remedy
+    assert remedy.endswith("eccbench setup --cuda 12")
     assert remedy in cli("reproduce", env=volta, status=1).stderr
 
 
-def test_a_driver_that_is_older_than_the_bindings(cli, cards):
-    (nvcc := cli.folder / "cuda" / "bin" / "nvcc").parent.mkdir(parents=True)
-    script = f'[ "$1" = --version ] && exec echo 12.4.0\nexec {toolkit.require("nvcc")} "$@"'
-    nvcc.write_text(f"#!/bin/sh\n{script}\n")
-    nvcc.chmod(0o755)
-    old = cards | {"OLD_DRIVER": "1", "CUDA_HOME": str(nvcc.parents[1])}
+@pytest.mark.parametrize("command", ["reproduce", "lab", "eval mulmod --curve sm2"])
+def test_a_card_before_volta_is_refused_at_the_start_by_name(cli, cards, command):
+    pascal = cards | {"CUDA_VISIBLE_DEVICES": "2", "OLD_CARD": "61"}
+    said = cli(*command.split(), stdin='{"a": "1", "b": "2"}', env=pascal, status=1).stderr
+    assert said.startswith("Error: The NVIDIA Old; $(touch x) (sm_61) is too old")
+    assert not [*cli.folder.iterdir()]
+
+
+def test_a_driver_that_is_older_than_the_toolkit(cli, cards):
+    if toolkit.cuda_major() < 13:
+        pytest.skip("this nvcc fits that driver")
+    old = cards | {"DRIVER_CUDA": "12020"}
     status, remedy = diagnosed(cli, old, status=1)["driver"]
     assert status == "broken"
-    assert "cuda-bindings<13" in remedy
+    assert remedy.endswith("eccbench setup --cuda 12")
+    assert cli("reproduce", env=old, status=1).stderr == f"Error: {remedy}\n"
+
+
+def test_a_driver_that_is_older_than_the_bindings(cli, cards):
+    if driver.bindings_major() < 13:
+        pytest.skip("these bindings fit that driver")
+    script = f'[ "$1" = --version ] && exec echo 12.4.0\nexec {toolkit.require("nvcc")} "$@"'
+    old = cards | {"DRIVER_CUDA": "12040", "CUDA_HOME": program(cli.folder, "nvcc", script)}
+    status, remedy = diagnosed(cli, old, status=1)["driver"]
+    assert status == "broken"
+    assert remedy.endswith("Run: eccbench setup")
     config = cli.config(operations=["mulmod"], variants=["gecc"])
     assert remedy in cli("run", "--config", config, env=old, status=1).stderr
 

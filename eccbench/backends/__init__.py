@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 
 from eccbench.backends import cuda, driver, host
 from eccbench.backends.base import Backend
+from eccbench.build import toolkit
+from eccbench.errors import EccbenchError
 from eccbench.records import BackendName, Device
 
 # Not TMPDIR, which differs from one user or batch job to the next.
@@ -20,13 +22,31 @@ _PATIENCE_SECONDS = 2
 _QUIET = "ECCBENCH_WAIT_QUIETLY"
 
 
+def require_driver() -> None:
+    """Raises with the remedy if the driver is too old for nvcc or for the bindings."""
+    major, minor = driver.cuda_version()
+    if major < toolkit.cuda_major():
+        raise EccbenchError(
+            f"The driver is for CUDA {major}.{minor}, and cannot load what "
+            f"{toolkit.version('nvcc')} builds. {toolkit.how_to_get(major)}"
+        )
+    driver.require_timer()
+
+
+def _usable(card: Device) -> Device:
+    toolkit.require_architecture(card.target, card.name)
+    require_driver()
+    return card
+
+
 def describe(name: BackendName) -> Device:
-    return driver.describe() if name == "cuda" else host.describe()
+    """Raises, before anything is compiled, if kernels cannot be built for it or run on it."""
+    return _usable(driver.describe()) if name == "cuda" else host.describe()
 
 
 def visible(name: BackendName) -> list[Device]:
-    """A device for each card, in the driver's order."""
-    return [*map(driver.describe, range(driver.count()))] if name == "cuda" else [host.describe()]
+    """The same for each card, in the driver's order."""
+    return [*map(_usable, driver.describe_all())] if name == "cuda" else [host.describe()]
 
 
 def gpu_if_any() -> Device | None:
@@ -37,7 +57,10 @@ def gpu_if_any() -> Device | None:
 
 
 def open_backend(name: BackendName) -> Backend:
-    return cuda.CudaBackend() if name == "cuda" else host.HostBackend()
+    if name == "host":
+        return host.HostBackend()
+    _usable(driver.describe())
+    return cuda.CudaBackend()
 
 
 def lone_and_shared() -> bool:

@@ -53,7 +53,8 @@ def count() -> int:
         (status,) = cu.cuInit(0)
     except RuntimeError:
         raise NoGpuError(
-            f"No NVIDIA driver was found (libcuda.so.1 does not load). Install one, {_USE_HOST}"
+            "No NVIDIA driver was found (libcuda.so.1 does not load, or is older than 525). "
+            f"Install one, {_USE_HOST}"
         ) from None
     if status != cu.CUresult.CUDA_SUCCESS:
         raise NoGpuError(
@@ -129,12 +130,20 @@ def cuda_version() -> tuple[int, int]:
     return version // 1000, version % 1000 // 10
 
 
-def require_timer() -> None:
+def bindings_major() -> int:
+    return int(metadata.version("cuda-bindings").split(".")[0])
+
+
+def bindings_can_time() -> bool:
     """From version 13, the bindings time events with a call that came with CUDA 12.8."""
-    if cuda_version() < (12, 8) and int(metadata.version("cuda-bindings").split(".")[0]) >= 13:
+    return cuda_version() >= (12, 8) or bindings_major() < 13
+
+
+def require_timer() -> None:
+    if not bindings_can_time():
         raise EccbenchError(
             "The driver is older than CUDA 12.8, and cuda-bindings 13 cannot time a launch with "
-            "it. Update the driver, or: pip install 'cuda-bindings<13'"
+            "it. Run: eccbench setup"
         )
 
 
@@ -151,3 +160,7 @@ def describe(ordinal: int | None = None) -> Device:
         memory_bytes=call(cu.cuDeviceTotalMem, device),
         driver=release + "CUDA {}.{}".format(*cuda_version()),
     )
+
+
+def describe_all() -> list[Device]:
+    return [*map(describe, range(count()))]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,11 +10,26 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from eccbench.errors import EccbenchError
 from eccbench.files import replacing, write_text
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench")).resolve()
+
+
+def writable_folder() -> Path:
+    """The cache folder, made if need be. Raises with the remedy if it takes no new file."""
+    folder = cache_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise EccbenchError(
+            f"Compiled kernels cannot be kept in {folder}: {error.strerror}. "
+            "Set ECCBENCH_CACHE to a folder in which you can write."
+        ) from None
+    return folder
 
 
 def _checksum(path: Path) -> str:
@@ -35,12 +51,12 @@ def lookup(name: str) -> Path | None:
     path = cache_folder() / name
     try:
         return path if _beside(path).read_bytes() == _checksum(path).encode() else None
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
 
 
 def store(name: str, content: bytes) -> Path:
-    path = cache_folder() / name
+    path = writable_folder() / name
     with replacing(path) as temporary:
         temporary.write_bytes(content)
         if path.suffix == ".exe":
@@ -53,6 +69,5 @@ def cached(name: str, make: Callable[[], bytes]) -> Path:
     """Of the processes that miss an entry at the same time, one makes it."""
     if found := lookup(name):
         return found
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_folder() / f"{name}.lock"):
+    with FileLock(writable_folder() / f"{name}.lock"):
         return lookup(name) or store(name, make())

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from eccbench.build import headers, toolkit
+from eccbench.build import compatibility, headers, toolkit
 from eccbench.build.cache import cached, lookup, store
 from eccbench.build.texts import digest
 from eccbench.errors import CompileError, EccbenchError, ShapeError
@@ -63,7 +63,8 @@ class Compilation:
                 link.symlink_to(path)
             includes = [f"-I{path}" for path in (folder, *links)]
             main, output = folder / next(iter(self.files)), folder / "output"
-            done = toolkit.run(self.program, *includes, *flags, main, to, output)
+            every = *includes, *self._compatibility, *flags
+            done = toolkit.run(self.program, *every, main, to, output)
             if done.returncode:
                 raise self._failure(done.stdout, folder, links)
             yield output, links
@@ -84,19 +85,22 @@ class Compilation:
         return headers.environment(self.program)
 
     @cached_property
+    def _compatibility(self) -> tuple[str, ...]:
+        return compatibility.flags(self.program)
+
+    @cached_property
     def _places(self) -> list[Path]:
         return headers.places(self.include_paths, self._environment)
 
     @cached_property
     def _request(self) -> str:
         variables = headers.assignments(self._environment)
-        return digest(
-            [toolkit.version(self.program), *self.flags, *variables, *self.files.values()]
-        )
+        flags = *self._compatibility, *self.flags
+        return digest([toolkit.version(self.program), *flags, *variables, *self.files.values()])
 
     def _ask_for_headers(self) -> list[str]:
         language = tuple(flag for flag in self.flags if flag.startswith(("-std=", "-O")))
-        known = _toolchain_headers(self.program, language)
+        known = _toolchain_headers(self.program, (*self._compatibility, *language))
         with self._run(("-M", *self.flags), "-MF") as (rule, links):
             read = _prerequisites(rule.read_text("utf-8", "surrogateescape"))
             names = set()

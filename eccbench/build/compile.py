@@ -59,7 +59,7 @@ def compilation(unit: Unit, target: str, shape: Shape, *, fused: bool = False) -
 
 def fuses(plan: Plan, target: str) -> bool:
     """Whether the rewriter is tried."""
-    wanted = plan.field.fuse_carries and target == carry_fusion.TARGET
+    wanted = plan.field.fuse_carries and toolkit.plain_architecture(target) == carry_fusion.TARGET
     return wanted and toolkit.version("nvcc").startswith(carry_fusion.NVCC)
 
 

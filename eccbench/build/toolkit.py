@@ -3,20 +3,35 @@
 import os
 import re
 import shutil
+import site
 import subprocess
 import sys
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
 from pathlib import Path
 
 from eccbench.errors import EccbenchError
 
+# Volta. Older cards have another instruction encoding, which microbench/ does not read.
+OLDEST_ARCHITECTURE = 70
+# Turing. For older cards there is only CUDA 12.
+OLDEST_OF_CUDA13 = 75
+# workflow/toolkit.yaml sets it. Any other conda environment counts only as a part of PATH.
+_IN_RULE_ENVIRONMENT = "ECCBENCH_CONDA_TOOLKIT"
+
+
+def cuda12_folders() -> list[Path]:
+    """Where `eccbench setup` may put CUDA 12: the Python environment, or the user's own base."""
+    bases = [sys.prefix, *[site.getuserbase()] * bool(site.ENABLE_USER_SITE)]
+    return [Path(base, "share", "eccbench", "cuda12") for base in bases]
+
 
 def _search_path() -> str:
-    """CUDA_HOME, then PATH, then NVIDIA's wheels."""
-    home = [f"{folder}/bin"] if (folder := os.environ.get("CUDA_HOME")) else []
-    wheels = [str(Path(entry, "nvidia", "cu13", "bin")) for entry in sys.path]
-    return os.pathsep.join([*home, *os.get_exec_path(), *wheels])
+    """CUDA_HOME, then the toolkits whose versions the project pins, then PATH."""
+    of_rule = os.environ.get("CONDA_PREFIX") if _IN_RULE_ENVIRONMENT in os.environ else None
+    wheels = (Path(entry, "nvidia", "cu13") for entry in sys.path)
+    toolkits = filter(None, [os.environ.get("CUDA_HOME"), *cuda12_folders(), of_rule, *wheels])
+    return os.pathsep.join([*(f"{folder}/bin" for folder in toolkits), *os.get_exec_path()])
 
 
 def find(program: str) -> str | None:
@@ -61,19 +76,74 @@ def version(program: str) -> str:
     raise EccbenchError(f"{require(program)} does not run: {output.strip()}")
 
 
+def cuda_major() -> int:
+    """Such as 13, for nvcc 13.0.88."""
+    return int(version("nvcc").split()[1].split(".")[0])
+
+
+def is_from_cuda_home() -> bool:
+    """Whether the user has chosen the nvcc."""
+    home = os.environ.get("CUDA_HOME")
+    return bool(home and shutil.which("nvcc", path=f"{home}/bin"))
+
+
+def how_to_get(cuda: int) -> str:
+    """The remedy for an nvcc that does not fit, where the pinned one of this CUDA would."""
+    command = f"eccbench setup --cuda {cuda}"
+    return f"Unset CUDA_HOME, and run: {command}" if is_from_cuda_home() else f"Run: {command}"
+
+
+def plain_architecture(target: str) -> str:
+    """sm_90 for sm_90a. The letter only allows instructions that later chips may lack."""
+    return re.sub(r"(?<=\d)[af]$", "", target)
+
+
+def architecture_number(target: str) -> int:
+    return int(plain_architecture(target).removeprefix("sm_"))
+
+
+class Architectures(Collection[str]):
+    """Iterating gives one name for each chip, oldest first. `in` also accepts those like sm_90a."""
+
+    def __init__(self) -> None:
+        listed = re.findall(r"sm_\d+", run("nvcc", "--list-gpu-code").stdout)
+        usable = (name for name in listed if architecture_number(name) >= OLDEST_ARCHITECTURE)
+        self._plain = sorted({*usable}, key=architecture_number)
+
+    @cached_property
+    def _with_letter(self) -> list[str]:
+        return re.findall(r"'(sm_\d+[af])'", run("nvcc", "--help").stdout)
+
+    def __contains__(self, target: object) -> bool:
+        return target in self._plain or target in self._with_letter
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._plain)
+
+    def __len__(self) -> int:
+        return len(self._plain)
+
+
 @cache
-def architectures() -> list[str]:
-    return re.findall(r"sm_\d+", run("nvcc", "--list-gpu-code").stdout)
+def architectures() -> Architectures:
+    """Those that both nvcc and eccbench support."""
+    return Architectures()
 
 
 def require_architecture(target: str, card: str) -> None:
-    if target not in architectures():
-        old = int(target.removeprefix("sm_")) < 75
+    number = architecture_number(target)
+    if number < OLDEST_ARCHITECTURE:
         raise EccbenchError(
-            f"{version('nvcc')} cannot compile for the {card} ({target}). Set CUDA_HOME to "
-            + (
-                "a CUDA 12 toolkit, such as conda-forge's cuda-nvcc 12.9."
-                if old
-                else "a newer one."
-            )
+            f"The {card} ({target}) is too old: eccbench needs sm_{OLDEST_ARCHITECTURE} (Volta) or "
+            "later. Leave this card out of CUDA_VISIBLE_DEVICES. If that is empty, the figures are "
+            "drawn from the recorded runs."
         )
+    if target in architectures():
+        return
+    if number < OLDEST_OF_CUDA13:
+        remedy = f"It needs CUDA 12. {how_to_get(12)}"
+    elif cuda_major() < 13:
+        remedy = f"It needs CUDA 13. {how_to_get(13)}"
+    else:
+        remedy = "Set CUDA_HOME to a newer toolkit."
+    raise EccbenchError(f"{version('nvcc')} cannot compile for the {card} ({target}). {remedy}")

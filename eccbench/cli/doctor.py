@@ -1,8 +1,12 @@
-"""`eccbench doctor`."""
+"""`eccbench doctor` and `eccbench setup`."""
 
 import shutil
 import textwrap
+from typing import Annotated
 
+import typer
+
+from eccbench.build import toolkit
 from eccbench.cli.options import FormatOption
 from eccbench.cli.output import Format, print_rows
 from eccbench.diagnosis import Finding, findings
@@ -26,3 +30,21 @@ def doctor(form: FormatOption = Format.table) -> None:
         print_rows([finding._asdict() for finding in found], Finding._fields, form)
     if broken := [finding.part for finding in found if finding.status == "broken"]:
         raise EccbenchError(f"The workflow cannot run until this is mended: {', '.join(broken)}.")
+
+
+def setup(
+    cuda: Annotated[
+        int | None,
+        typer.Option(min=12, max=13, help="By default, the one that the driver and cards need."),
+    ] = None,
+) -> None:
+    """Install CUDA 12 into this Python environment, if CUDA 13 does not fit the machine.
+
+    It is used from then on, until --cuda 13 removes it. This needs a network, and no root.
+    """
+    # No other command should pay for loading it.
+    from eccbench.installation import set_up
+
+    set_up(cuda)
+    chosen = ", which CUDA_HOME names" if toolkit.is_from_cuda_home() else ""
+    print(f"The compiler is {toolkit.version('nvcc')}{chosen}: {toolkit.require('nvcc')}")

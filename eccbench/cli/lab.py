@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from eccbench import backends, settings
+from eccbench.build import toolkit
 from eccbench.cli.options import FormatOption, Names
 from eccbench.cli.output import Format, print_rows, raise_failures
 from eccbench.errors import EccbenchError, UsageError, unknown
@@ -21,8 +22,8 @@ from eccbench.settings import Settings
 
 
 def _gpu_target() -> str:
-    if device := backends.gpu_if_any():
-        return device.target
+    if backends.gpu_if_any():
+        return backends.describe("cuda").target
     raise EccbenchError(
         "No GPU was found, and machine code cannot run without one. Check nvidia-smi and "
         "CUDA_VISIBLE_DEVICES. `eccbench sequence FILE --arch sm_90` checks a sequence without."
@@ -95,8 +96,8 @@ def sequence(
     form: FormatOption = Format.table,
 ) -> None:
     """Run your own SASS instructions exactly as written, and count their cycles."""
-    gpu = None if arch else backends.gpu_if_any()
-    target = arch or (gpu.target if gpu else "sm_90")
+    gpu = backends.describe("cuda") if not arch and backends.gpu_if_any() else None
+    target = toolkit.plain_architecture(arch or (gpu.target if gpu else "sm_90"))
     try:
         rewriter.require_rewritable(target)
     except EccbenchError as error:

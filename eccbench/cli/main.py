@@ -172,6 +172,7 @@ def show(
 app.command()(compare.compare)
 app.command()(identify.identify)
 app.command()(doctor.doctor)
+app.command()(doctor.setup)
 app.command()(machine_code.sass)
 app.command()(explain.explain)
 app.command()(constant_time.constant_time)

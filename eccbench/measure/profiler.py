@@ -2,8 +2,9 @@
 
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from eccbench.analysis import ncu
 from eccbench.build import toolkit
@@ -30,10 +31,14 @@ class WrongOutputError(Exception):
         self.variant, self.cause = variant, f"{fault} (under the profiler)"
 
 
+class OptionalMetric(str):
+    """One that is left out on a chip that lacks it, as the GB10 lacks those of DRAM."""
+
+
 def metrics_for(target: str) -> list[str]:
     """The metrics that the table of counters shows, for an architecture such as "sm_90"."""
     # From sm_86 on, integer multiplies run on one half of the FMA pipe.
-    multiplier = "fmaheavy" if int(target.removeprefix("sm_")) >= 86 else "fma"
+    multiplier = "fmaheavy" if toolkit.architecture_number(target) >= 86 else "fma"
     busy = [
         *(f"sm__pipe_{pipe}_cycles_active" for pipe in (multiplier, "alu", "fp64")),
         *(
@@ -43,7 +48,7 @@ def metrics_for(target: str) -> list[str]:
             "l1tex__data_pipe_lsu_wavefronts",
         ),
     ]
-    return [
+    names = [
         *(f"{name}.avg.pct_of_peak_sustained_elapsed" for name in busy),
         *("gpu__time_duration.sum", "dram__bytes.sum", "smsp__inst_executed.sum"),
         *("lts__t_sector_hit_rate.pct", "sm__warps_active.avg.pct_of_peak_sustained_active"),
@@ -52,11 +57,38 @@ def metrics_for(target: str) -> list[str]:
         *(f"smsp__inst_executed_op_shared_{kind}.sum" for kind in ("ld", "st")),
         "regex:smsp__average_warps_issue_stalled_.*_per_issue_active.ratio",
     ]
+    return [*map(OptionalMetric, names)]
 
 
 def report_wrong(variant: str, fault: str) -> None:
     """From the process that is profiled."""
     print(_WRONG, variant, fault, flush=True)
+
+
+def _rejected(metrics: Iterable[str], output: str) -> set[str]:
+    """The optional ones that ncu failed to find. It names them as patterns, with other suffixes."""
+    named = re.findall(r"Failed to find metric (?:regex:\^?)?(\w+)", output)
+    optional = (metric for metric in metrics if isinstance(metric, OptionalMetric))
+    return {own for own in optional if own.removeprefix("regex:").split(".")[0] in named}
+
+
+def _run(
+    kernels: Collection[str], metrics: Sequence[str], step: Sequence[str]
+) -> tuple[CompletedProcess[str], str]:
+    """Returns the process and ncu's log. One unknown metric fails a run, so it is run again."""
+    with tempfile.NamedTemporaryFile() as log:
+        done = toolkit.run(
+            "ncu",
+            *("--clock-control", "none", "--csv", "--print-units", "base", "--log-file", log.name),
+            *("--kernel-name", f"regex:^({'|'.join(sorted(kernels))})$"),
+            *("--metrics", ",".join(metrics)),
+            *module_command("eccbench", "step", *step),
+        )
+        report = Path(log.name).read_text(encoding="utf-8", errors="replace")
+    rejected = _rejected(metrics, report + done.stdout)
+    if rejected and (others := [metric for metric in metrics if metric not in rejected]):
+        return _run(kernels, others, step)
+    return done, report
 
 
 def under_profiler(
@@ -68,15 +100,7 @@ def under_profiler(
     """
     if not toolkit.find("ncu"):
         raise EccbenchError(NO_NCU)
-    with tempfile.NamedTemporaryFile() as log:
-        done = toolkit.run(
-            "ncu",
-            *("--clock-control", "none", "--csv", "--print-units", "base", "--log-file", log.name),
-            *("--kernel-name", f"regex:^({'|'.join(sorted({*kernels}))})$"),
-            *("--metrics", ",".join(metrics)),
-            *module_command("eccbench", "step", *step),
-        )
-        report = Path(log.name).read_text(encoding="utf-8", errors="replace")
+    done, report = _run({*kernels}, [*metrics], step)
     if wrong := re.search(rf"{_WRONG} (\S+) (.+)", done.stdout):
         raise WrongOutputError(wrong[1], wrong[2])
     if "ERR_NVGPUCTRPERM" in report + done.stdout:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from eccbench import __version__
-from eccbench.build import headers, toolkit
+from eccbench.build import compatibility, headers, toolkit
 from eccbench.build.compile import compiler
 from eccbench.files import ROOT, SOURCE_FOLDERS
 from eccbench.records import Device, Provenance
@@ -35,4 +35,5 @@ def provenance(device: Device, configuration: dict[str, Any]) -> Provenance:
         commit=os.environ.get("ECCBENCH_COMMIT") or _commit(),
         configuration=configuration,
         environment=headers.environment(compiler(device.target)),
+        compatibility_flags=[*compatibility.flags(compiler(device.target))],
     )

@@ -6,3 +6,6 @@ dependencies:
   - cuda-cuobjdump
   - cuda-nvdisasm
   - nsight-compute
+variables:
+  # Puts this environment before NVIDIA's wheels (build/toolkit.py).
+  ECCBENCH_CONDA_TOOLKIT: "1"
