@@ -45,7 +45,7 @@ def test_table5_sets_ours_beside_the_published_rows(folder):
     assert (ours["Card"], ours["Rows per SM"]) == ("Test GPU (yours)", "2000")
     assert (ours["fixed-base gecc"], ours["fixed-base speed-up"]) == ("40.0", "4.0")
     assert (ours["variable-base gecc"], ours["variable-base speed-up"]) == ("", "")
-    assert ours["Notes"] == "outdated"
+    assert ours["Notes"] == "not known yet whether outdated"
     assert {(row["Card"], row["Rows per SM"]) for row in published} == {
         ("A100 (published)", "not in our copy")
     }

@@ -68,10 +68,10 @@ def test_a_row_that_two_rivals_leave_unwritten(copy, backend_name):
 
 @pytest.mark.parametrize(
     ("launch", "step"),
-    [(2, "in the search"), (4, "in a sample"), (5, "in a sample"), (7, "with transfers")],
+    [(2, "in the search"), (4, "in a sample"), (5, "in a sample"), (6, "with transfers")],
 )
 def test_every_timed_launch_is_checked(copy, launch, step):
-    """Two in the search, a warm-up, two samples, and two with transfers."""
+    """Two in the search, a warm-up, two samples, and then those with transfers."""
     copy.edit("eccbench/measure/rounds.py", "_SEARCH_SECONDS = 7,", "_SEARCH_SECONDS = 1,")
     once = f"static int n; if (row == 101 && ++n == {launch}) {{ invert(value); return; }}"
     copy.edit("ecops/gecc.cuh", STORE, f"{once}\n{STORE}")

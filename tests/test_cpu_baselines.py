@@ -67,8 +67,8 @@ def test_libsecp256k1_is_right_and_its_record_is_refused_if_newer(cli):
     assert len({row["operation"] for row in rows if row["ops_per_s"]}) == 5
     (path,) = records.find(cli.folder / "runs", cpu_records.SUFFIX)
     assert cpu_records.read(path).version.startswith("libsecp256k1")
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
-    with pytest.raises(EccbenchError, match=f"{path.name} has result format 2"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    with pytest.raises(EccbenchError, match=f"{path.name} has result format 99"):
         cpu_records.read(path)
 
 

@@ -80,7 +80,10 @@ def test_the_workflow_measures_again_only_for_other_machine_code(copy):
     snakemake(copy, "collect")
     assert after("#pragma once", "// A remark.\n\n#pragma  once") == ("current", False)
     assert after("for_own_instance", "for_instance") == ("not known yet", False)
-    assert after("body(row, true);", 'body(row, true); asm volatile("nop");') == ("not known yet", True)
+    assert after("body(row, true);", 'body(row, true); asm volatile("nop");') == (
+        "not known yet",
+        True,
+    )
 
 
 def test_one_instruction_in_a_called_function_and_a_launch_each_count(tmp_path):

@@ -6,16 +6,17 @@ import os
 import random
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 from support import TINY
 
 from eccbench import backends, catalog, program, records, settings
 from eccbench.build.compile import build
-from eccbench.errors import KernelError
+from eccbench.errors import EccbenchError, KernelError
 from eccbench.intervals import median_interval
 from eccbench.limbs import row_at, to_column
-from eccbench.measure import witness
+from eccbench.measure import recording, witness
 from eccbench.measure.check import find_wrong
 from eccbench.measure.contestant import Contestant
 from eccbench.measure.inputs import make_inputs
@@ -192,3 +193,19 @@ def test_the_persisting_set_aside_is_given_back(gpu):
     with backend.persisting(backend.allocate(2**26)) as size:
         assert set_aside() >= size
     assert set_aside() == 0
+
+
+def test_a_profile_holds_the_reason_or_counters_that_are_then_kept(tmp_path, monkeypatch):
+    def profiled(outcome):
+        monkeypatch.setattr(recording, "profile", Mock(side_effect=[outcome]))
+        recording.record_profiles(job)
+        (entry,) = (p for piece in records.read(job.record).pieces for p in piece.profiles)
+        return entry.error or job.record.with_name(entry.export).read_text()
+
+    monkeypatch.setattr(recording, "toolkit", Mock(version=lambda program: "ncu 1"))
+    chosen = settings.resolve(TINY | {"results": str(tmp_path)})
+    job = Job.of([catalog.find("mulmod", "sm2", "sos")], backends.describe("host"), chosen)
+    recording.record_measurements(job)
+    assert profiled(EccbenchError("No permission.")) == "No permission."
+    assert profiled(["first"]) == "first"
+    assert profiled(["second"]) == "first"

@@ -98,7 +98,7 @@ def test_problems_and_provenance_are_shown_and_names_stay_text(page):
     rows = page.locator("#problems tbody tr").all_inner_texts()
     assert f"failed\t{RUN}\tmulmod.sm2.sos\t{CAUSE}" in rows
     assert f"throttled\t{RUN}\tmulmod.sm2.gecc\tpower cap" in rows
-    assert any(row.startswith(f"outdated\t{RUN}\tmulmod.sm2.dpf") for row in rows)
+    assert any(row.startswith(f"not known yet\t{RUN}\tmulmod.sm2.dpf") for row in rows)
     assert any(row.endswith("on the CPU") for row in rows)
     assert "2 failed" in page.inner_text("#summary")
     for source in with_recorded(None, ()):

@@ -42,7 +42,7 @@ def test_other_ways_to_save_or_type_it(tmp_path, content):
         ("batches: [0]", "batches.0"),
         ("batches: [yes]", "not yes or no"),
         ("batches: [1,000]", "batches.1"),
-        ("shapes: [[128, 4], [128, 4]]", "two shapes"),
+        ("shapes: []", "shapes"),
         ("shapes: [[100, 4], [128, 4]]", "shapes.0"),
         ("shapes: [[512, 4], [128, 4]]", "at most 1024"),
         ("min_samples: 99", "above max_samples"),
