@@ -2,8 +2,6 @@
 
 import json
 import socket
-import sys
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
@@ -11,12 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from eccbench.errors import EccbenchError, UsageError
+from eccbench.errors import EccbenchError
 from eccbench.limbs import Column
 
-LOOPBACK = "127.0.0.1"
 _LENGTH_BYTES = 8
-_PATIENCE_SECONDS = 15
 _GREETING_BYTES = 1 << 12
 
 
@@ -24,41 +20,11 @@ class PeerError(EccbenchError):
     """The other party left, or sent what the protocol does not allow."""
 
 
-def address(text: str) -> tuple[str, int]:
-    """From PORT or HOST:PORT. An IPv6 address is in brackets."""
-    host, _, port = text.strip().rpartition(":")
-    if not (port.isascii() and port.isdigit() and int(port) < 1 << 16):
-        raise UsageError(f"{text!r} is no address. Give PORT, or HOST:PORT.")
-    return host.strip("[]") or LOOPBACK, int(port)
-
-
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
+        connection.settimeout(None)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket, self._incoming = connection, connection.makefile("rb")
-
-    @classmethod
-    def listening(cls, place: str) -> Self:
-        """Waits for one connection. Port 0 is any that is free."""
-        host, port = address(place)
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        with socket.create_server((host, port), family=family) as server:
-            print(f"Listening on {host}:{server.getsockname()[1]}", file=sys.stderr, flush=True)
-            return cls(server.accept()[0])
-
-    @classmethod
-    def connected(cls, place: str) -> Self:
-        """The other side may still be starting."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                return cls(socket.create_connection(address(place)))
-            except OSError as error:
-                if not isinstance(error, ConnectionRefusedError) or time.monotonic() > deadline:
-                    raise EccbenchError(
-                        f"Cannot connect to {place}: {error.strerror}. Is it listening?"
-                    ) from None
-            time.sleep(0.1)
 
     def __enter__(self) -> Self:
         return self

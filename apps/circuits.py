@@ -37,6 +37,10 @@ class Circuit(ABC):
     wires: tuple[int, int]
 
     @property
+    def protocol(self) -> str:
+        return f"{self.name} 1"
+
+    @property
     def plan(self) -> Plan:
         functions = {
             party.lower(): ("ecc::apps::cells", f"ecc::apps::{party}", f"ecc::apps::{self.type}")

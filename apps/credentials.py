@@ -2,18 +2,15 @@
 
 import hashlib
 import itertools
-import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from eccbench import reference, twist
 from eccbench.apps import hashing
 from eccbench.apps.kernels import LIMBS, Kernels, random_scalars
 from eccbench.curves import BN_CURVES
-from eccbench.errors import EccbenchError, explain
 from eccbench.limbs import Column, row_at, to_column
 from eccbench.records import Model
 
@@ -89,20 +86,3 @@ def for_members(kernels: Kernels, group: Group, pseudonyms: Sequence[str]) -> Me
 def for_responder(group: Group, pseudonym: str) -> Responder:
     point = twist.columns(twist.multiply(group.secret, in_g2(pseudonym.encode())))
     return Responder.model_validate({"pseudonym": pseudonym, "point": point})
-
-
-_Kind = TypeVar("_Kind", Group, Members, Responder)
-
-
-def read(kind: type[_Kind], path: Path) -> _Kind:
-    try:
-        return kind.model_validate_json(path.read_text("utf-8-sig", "replace"))
-    except ValidationError as error:
-        name = kind.__name__.lower()
-        raise EccbenchError(f"{path} is no file of the kind {name} ({explain(error)}).") from None
-
-
-def write(secrets: Group | Members | Responder, path: Path) -> None:
-    """For its owner alone to read, and never over another file."""
-    with open(path, "x", encoding="utf-8", opener=lambda p, f: os.open(p, f, 0o600)) as stream:
-        stream.write(f"{secrets.model_dump_json()}\n")

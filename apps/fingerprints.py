@@ -1,7 +1,9 @@
 """What each workload is made of, so that a record can be found outdated."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from eccbench import user_files
 from eccbench.apps import credentials, handshake, hashing, ledger, psi, transfer
 from eccbench.apps.circuits import CIRCUITS
 from eccbench.apps.kernels import FOLDER, plan_named
@@ -33,20 +35,25 @@ def plans(workload: Workload) -> list[Plan]:
     return [CIRCUITS[workload.operation].plan, *map(plan_named, transfer.BENCHMARKS)]
 
 
-_MODULES = {
-    **dict.fromkeys(
-        ["server-sign", "server-verify"], "server/serving server/load server/benchmark kernels"
-    ),
-    **dict.fromkeys(CIRCUITS, "garbled wavefront circuits transfer channel kernels benchmarks"),
-    "psi": "psi hashing texts channel kernels benchmarks",
-    "handshake": "handshake credentials hashing channel kernels benchmarks",
-    "ledger": "ledger kernels benchmarks",
+_SERVER = ("server/serving", "server/load", "server/benchmark", "server/library", "kernels")
+_TWO_PARTIES = ("channel", "parties", "kernels", "benchmarks")
+# The Python that sets up or runs what is timed. Admitting a connection is not timed.
+MODULES = {
+    **dict.fromkeys(["server-sign", "server-verify"], _SERVER),
+    **dict.fromkeys(CIRCUITS, ("garbled", "wavefront", "circuits", "transfer", *_TWO_PARTIES)),
+    "psi": ("psi", "hashing", "texts", *_TWO_PARTIES),
+    "handshake": ("handshake", "credentials", "hashing", *_TWO_PARTIES),
+    "ledger": ("ledger", "kernels", "benchmarks"),
 }
 
 
 def _texts(workload: Workload) -> list[str]:
     name = workload.operation
-    python = ((FOLDER / f"{module}.py").read_text("utf-8") for module in _MODULES[name].split())
+    paths = [FOLDER / f"{module}.py" for module in MODULES[name]]
+    if name == "psi":
+        # Its time includes reading the files.
+        paths.append(Path(user_files.__file__))
+    python = (path.read_text("utf-8") for path in paths)
     compiled = (
         library.sources() if "server" in name else ledger.sources() if name == "ledger" else {}
     )

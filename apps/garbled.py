@@ -48,7 +48,7 @@ class _Party:
         self, channel: Channel, kernels: Kernels, terms: Terms, length: int, role: str
     ) -> None:
         self.kernels, self.terms, self._role = kernels, terms, role
-        said = {"protocol": f"{terms.circuit.name} 1", "size of a label": terms.label_bits}
+        said = {"protocol": terms.circuit.protocol, "size of a label": terms.label_bits}
         said |= {"way of the tables": terms.tables, "size of a chunk": terms.chunk_bytes}
         said |= {"back end": kernels.backend.device.backend} if terms.tables == "card" else {}
         channel.agree(said)
@@ -88,11 +88,14 @@ def garble(channel: Channel, kernels: Kernels, terms: Terms, symbols: NDArray[np
     me, backend = _Party(channel, kernels, terms, len(symbols), "garbler"), kernels.backend
     if terms.tables == "card":
         buffer, handle = backend.shareable(me.buffer_bytes)
-        channel.send(handle.ljust(_HANDLE_BYTES, b"\0"))
     else:
         buffer = backend.allocate(me.buffer_bytes)
     # The entries of a gap that is skipped are sent too, and must hold nothing of this process.
     backend.fill(buffer, 0)
+    if terms.tables == "card":
+        # The handle opens the buffer to the evaluator, so it goes only once that is cleared.
+        backend.wait()
+        channel.send(handle.ljust(_HANDLE_BYTES, b"\0"))
     bits, delta = terms.circuit.garblers_bits(symbols), _labels(1, terms.label_bits)
     delta[0, 0] |= 1
     first = _labels(len(bits), terms.label_bits)

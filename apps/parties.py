@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eccbench.apps.channel import LOOPBACK, Channel, PeerError
+from eccbench.apps.access.sockets import connected_pair
+from eccbench.apps.channel import Channel, PeerError
 from eccbench.apps.kernels import Kernels
 from eccbench.errors import KernelError
 from eccbench.records import BackendName
@@ -71,10 +72,6 @@ def _repeat(party: Party, connection: socket.socket, backend: BackendName, times
 
 def opposed(backend: BackendName, timeout: float, times: int, *parties: Party) -> list[Done]:
     """Two parties run so many times over loopback. Each one's result is a list of its results."""
-    with (
-        socket.create_server((LOOPBACK, 0)) as server,
-        socket.create_connection(server.getsockname()) as first,
-        server.accept()[0] as second,
-    ):
-        pairs = zip(parties, (first, second), strict=True)
+    with connected_pair() as ends:
+        pairs = zip(parties, ends, strict=True)
         return apart(timeout, *(partial(_repeat, *pair, backend, times) for pair in pairs))

@@ -15,7 +15,7 @@ from eccbench.apps.kernels import LIMBS, Kernels, random_scalars, refused
 from eccbench.errors import EccbenchError
 from eccbench.limbs import Column
 
-MOST_ITEMS = 1 << 24
+MOST_ITEMS, MOST_BYTES = 1 << 24, 2 << 30
 BLINDING, AGREEMENT = "variable-base.p256.tuned", "ecdh.p256.tuned"
 _TAG = b"eccbench-PSI-V01-with-P256_XMD:SHA-256_SSWU_RO_"
 _TERMS = {"protocol": "psi 1"}
@@ -24,7 +24,7 @@ _COMPARED = 4
 
 
 def read_set(path: Path) -> list[str]:
-    items = [*dict.fromkeys(texts.lines(path))]
+    items = [*dict.fromkeys(texts.lines(path, MOST_BYTES))]
     if len(items) > MOST_ITEMS:
         raise EccbenchError(f"{path} has {len(items):,} items. The most is {MOST_ITEMS:,}.")
     return items

@@ -1,36 +1,25 @@
-"""Users' files of lines and of sequences."""
+"""Users' files of lines."""
 
-import itertools
 import unicodedata
 from pathlib import Path
 
+from eccbench import user_files
 from eccbench.errors import EccbenchError
 
+_COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip")
 
-def lines(path: Path) -> list[str]:
-    """In Unicode's composed form, without blank lines and the spaces around each line."""
+
+def lines(path: Path, limit: int) -> list[str]:
+    """The lines in Unicode's composed form, without blank lines and the spaces around each.
+
+    A file of more than `limit` bytes is refused.
+    """
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise EccbenchError(f"{path} is not in UTF-8. Save it as that.") from None
-    if "\0" in text:
-        raise EccbenchError(f"{path} has null bytes, as UTF-16 does. Save it as UTF-8.")
+        text = user_files.read_text(path, limit)
+    except user_files.BadFileError:
+        if path.suffix.lower() in _COMPRESSED:
+            raise EccbenchError(f"{path} is compressed. Unpack it first.") from None
+        raise
     # Files that were joined have byte-order marks within.
     text = unicodedata.normalize("NFC", text).replace("\ufeff", "")
     return [*filter(None, map(str.strip, text.split("\n")))]
-
-
-def sequence(path: Path) -> str:
-    """Its lines joined. With a FASTA header, it is in upper case and has no spaces or comments."""
-    found = lines(path)
-    body = [*itertools.dropwhile(lambda line: line.startswith((">", ";")), found)]
-    if sum(line.startswith(">") for line in found) > 1 or any(line[0] == ">" for line in body):
-        raise EccbenchError(f"{path} has several FASTA sequences. Give a file with one.")
-    if len(body) < len(found):
-        letters = "".join(line for line in body if not line.startswith(";"))
-        if any(map(str.isdigit, letters)):
-            raise EccbenchError(f"{path} has digits after its FASTA header. Remove the numbering.")
-        found = letters.upper().removesuffix("*").split()
-    if not found:
-        raise EccbenchError(f"{path} has no sequence in it.")
-    return "".join(found)

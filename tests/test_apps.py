@@ -1,17 +1,16 @@
 """Set intersection, the handshake and the garbled circuits, with a thread for each party."""
 
 import random
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from eccbench.apps import credentials, garbled, handshake, hashing, psi, texts, transfer
-from eccbench.apps.channel import LOOPBACK, Channel, PeerError
+from eccbench.apps import credentials, garbled, handshake, hashing, psi, transfer
+from eccbench.apps.access.sockets import connected_pair
+from eccbench.apps.channel import Channel, PeerError
 from eccbench.apps.circuits import AMINO_ACIDS, CIRCUITS, blosum62
 from eccbench.apps.kernels import Kernels
-from eccbench.errors import EccbenchError
 from eccbench.limbs import row_at
 
 DISTANCE, ALIGNMENT = CIRCUITS.values()
@@ -26,8 +25,7 @@ def together(backend_name):
             return function(channel, Kernels(backend_name), *arguments)
 
     def run(*parties):
-        with socket.create_server((LOOPBACK, 0)) as server, ThreadPoolExecutor(2) as pool:
-            ends = socket.create_connection(server.getsockname()), server.accept()[0]
+        with connected_pair() as ends, ThreadPoolExecutor(2) as pool:
             futures = [
                 pool.submit(party, end, *own) for end, own in zip(ends, parties, strict=True)
             ]
@@ -140,18 +138,3 @@ def test_parties_that_differ_are_told_how(together):
     short, symbols = garbled.Terms(DISTANCE, 80), DISTANCE.symbols("a")
     both = (garbled.garble, short, symbols), (garbled.evaluate, garbled.Terms(DISTANCE), symbols)
     assert "label is 80 here, and 128 there" in str(together(*both)[0])
-
-
-def test_files_as_users_save_them(tmp_path):
-    (path := tmp_path / "own").write_bytes("\ufeffe\u0301 \r\n\r\n\ufeff\tb\r\n\xe9".encode())
-    assert psi.read_set(path) == ["é", "b"]
-    path.write_bytes(b"\xef\xbb\xbf>name\r\n;remark\r\nmkv lw\r\n\r\nAC*\r\n")
-    assert texts.sequence(path) == "MKVLWAC"
-    faults = {"UTF-8": "a".encode("utf-16"), "several": b">a\nA\n>b\nC", "no sequence": b">a\n"}
-    faults |= {"several FASTA": b"HEAG\n>b\nPAW", "digits": b">a\n1 heag"}
-    for cause, content in faults.items():
-        path.write_bytes(content)
-        with pytest.raises(EccbenchError, match=cause):
-            texts.sequence(path)
-    with pytest.raises(EccbenchError, match="'X' is none of"):
-        ALIGNMENT.symbols("ACX")

@@ -234,8 +234,8 @@ def test_a_bad_frame_is_refused_with_its_cause(client, sent, cause, stays):
 def test_without_the_token_nothing_is_served(place):
     with pytest.raises(ServerError, match="token"):
         Client(place, TOKEN[:-1])
-    with Client(place) as stranger, pytest.raises((ServerError, ConnectionError)):
-        stranger.public_key(0)
+    with pytest.raises(ServerError, match="has a token file"):
+        Client(place)
     with (
         pytest.raises(EccbenchError, match="needs --token-file"),
         serving(Options(listen="0.0.0.0:0"), "host"),
@@ -294,8 +294,8 @@ def test_a_streams_fault_is_the_error(keys, monkeypatch):
 def test_connections_beyond_the_limit_are_closed():
     with serving(Options(connections=1), "host") as server, Client(str(server.port)) as first:
         assert first.sm3([b""])
-        with Client(str(server.port)) as second:
-            assert second.socket.recv(1) == b""
+        with pytest.raises(ServerError, match=r"closed the connection|reset"):
+            Client(str(server.port))
 
 
 @pytest.mark.parametrize("signs", [True, False])

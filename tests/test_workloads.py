@@ -9,8 +9,8 @@ from eccbench import backends, records, settings, workload_records, workloads
 from eccbench.analysis import claims, outputs
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
-from eccbench.apps import circuits
-from eccbench.apps.kernels import Kernels
+from eccbench.apps import circuits, fingerprints
+from eccbench.apps.kernels import FOLDER, Kernels
 from eccbench.apps.ledger import Ledger
 from eccbench.errors import KernelError
 from eccbench.files import write_text
@@ -66,6 +66,18 @@ def test_each_is_a_benchmark(name, backend_name, tmp_path):
     own = measured(name, backend_name, tmp_path)
     assert own.error is None
     assert own.points[0].rate.median > 0
+
+
+def test_every_module_is_in_a_fingerprint_or_known_not_to_be_timed():
+    untimed = {"credential_files", "secret_files", "sequences", "server/client", "fingerprints"}
+    # A kernel's own fingerprint covers the script that derives its constants.
+    untimed.add("hash_constants")
+    modules = {
+        str(path.relative_to(FOLDER).with_suffix(""))
+        for path in FOLDER.glob("**/*.py")
+        if path.stem != "__init__" and path.parent.name != "access"
+    }
+    assert set().union(*fingerprints.MODULES.values()) == modules - untimed
 
 
 def test_a_result_that_is_not_the_plain_one_gets_no_rate(tmp_path, monkeypatch):

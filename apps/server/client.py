@@ -4,13 +4,13 @@ Points are x and then y, and signatures r and then s, each part as 32 big-endian
 that the server refuses gives None.
 """
 
-import socket
 import struct
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple, Self
 
-from eccbench.apps.channel import address
+from eccbench.apps.access import sockets
+from eccbench.apps.access.same_user import AccessError
 from eccbench.apps.server.library import CURVES
 from eccbench.errors import EccbenchError
 
@@ -24,7 +24,7 @@ class Operation(IntEnum):
 
 
 class ServerError(EccbenchError):
-    """It refused a whole frame, or closed the connection."""
+    """It cannot be reached or trusted, refused a whole frame, or closed the connection."""
 
 
 _CAUSES = {
@@ -73,14 +73,12 @@ def _verdicts(answers: Answers) -> list[bool]:
 
 class Client:
     def __init__(self, place: str, token: str = "", timeout: float | None = None) -> None:
+        """Without a token, the server must be this user's, on this machine."""
         try:
-            self.socket = socket.create_connection(address(place), timeout)
-        except OSError as error:
-            cause = f"Cannot connect to {place}: {error.strerror or error}."
-            raise ServerError(f'{cause} A server prints "Listening" when it is ready.') from None
+            self.socket = sockets.connect(place, token, timeout)
+        except AccessError as error:
+            raise ServerError(str(error)) from None
         self._incoming = self.socket.makefile("rb")
-        if token:
-            self.call(Operation.TOKEN, 0, [token.encode()])
 
     def __enter__(self) -> Self:
         return self

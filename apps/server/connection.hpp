@@ -6,12 +6,20 @@
 #include <asio/write.hpp>
 #include <atomic>
 
+#include "admission.hpp"
 #include "operations.hpp"
 
 using asio::ip::tcp;
 using Clock = std::chrono::steady_clock;
 // Its executor has one type, which compiles and runs faster than any executor.
 using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
+
+inline tcp protocol_of(int descriptor) {
+  tcp::endpoint end;
+  socklen_t size = end.capacity();
+  getsockname(descriptor, end.data(), &size);
+  return end.protocol();
+}
 
 struct Limits {
   std::string token;
@@ -33,7 +41,7 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
     // Each is made anew, so that an idle connection holds nothing.
     body_ = Buffer(), answers = Writer(), requests = std::vector<Bytes>();
     hold(kept());
-    const bool may_idle = admitted_ && ephemerals.empty();
+    const bool may_idle = admission_.granted() && ephemerals.empty();
     deadline_ = may_idle ? Clock::time_point::max() : Clock::now() + limits_.patience;
     // A read at once would let a tenant whose next frame has come pass all that wait their turn.
     socket_.async_wait(Socket::wait_read, [self = shared_from_this()](asio::error_code error) {
@@ -84,9 +92,9 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
   void on_header() {
     header = Header::of(header_);
     if (header.too_large()) return reply(TOO_LARGE);
-    const bool token =
-        header.operation == TOKEN && header.count == 1 && header.size <= 2 + MOST_TOKEN;
-    if (!admitted_ && !token) return reply(NO_TOKEN);
+    const bool small_step =
+        Admission::is_step(header) && header.count == 1 && header.size <= 2 + MOST_TOKEN;
+    if (!admission_.granted() && !small_step) return reply(NO_TOKEN);
     // The body, its answers while they grow, and its rows.
     if (!hold(kept() + 4 * header.size + 512 * header.count)) return drain();
     body_.resize(header.size);
@@ -102,14 +110,18 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
 
   void on_body() {
     deadline_ = Clock::time_point::max();
-    if (!split(body_, header.count, requests)) return reply(admitted_ ? MALFORMED : NO_TOKEN);
-    if (header.operation != TOKEN) return serve(service_, shared_from_this());
-    const auto& token = limits_.token;
-    const Bytes32 given = sm3(requests[0]);
-    const Bytes32 right =
-        sm3(Bytes(reinterpret_cast<const std::uint8_t*>(token.data()), token.size()));
-    admitted_ = token.empty() || CRYPTO_memcmp(given.data(), right.data(), given.size()) == 0;
-    reply(admitted_ ? ANSWERED : NO_TOKEN);
+    if (!split(body_, header.count, requests))
+      return reply(admission_.granted() ? MALFORMED : NO_TOKEN);
+    if (!Admission::is_step(header)) return serve(service_, shared_from_this());
+    reply(admission_step() ? ANSWERED : NO_TOKEN);
+  }
+
+  bool admission_step() {
+    if (header.operation == TOKEN) return admission_.present_token(requests[0]);
+    if (header.operation == PROOF) return admission_.prove(requests[0], answers);
+    asio::error_code ignored;
+    const tcp::endpoint client = socket_.remote_endpoint(ignored);
+    return admission_.challenge(describe(client, socket_.local_endpoint(ignored)), answers);
   }
 
   Socket socket_;
@@ -119,5 +131,5 @@ class Connection : public Tenant, public std::enable_shared_from_this<Connection
   Buffer body_;
   std::ptrdiff_t held_ = 0;
   Clock::time_point deadline_;
-  bool admitted_ = limits_.token.empty();
+  Admission admission_{limits_.token};
 };

@@ -40,8 +40,9 @@ struct Key {
   // d, and modulo n both d R and R / (1 + d).
   Number d{}, scaled, over_successor;
 
-  Key(const std::string& path, const Curve* curves) {
-    const std::shared_ptr<BIO> file(BIO_new_file(path.c_str(), "r"), BIO_free);
+  // `pem` is the text of the file, and `path` names it in errors.
+  Key(const std::string& path, const char* pem, const Curve* curves) {
+    const std::shared_ptr<BIO> file(BIO_new_mem_buf(pem, -1), BIO_free);
     if (!file) throw std::runtime_error(path + " cannot be read.");
     const auto no_password = [](char*, int, int, void*) { return -1; };
     const OpensslKey key(PEM_read_bio_PrivateKey(file.get(), nullptr, no_password, nullptr),

@@ -6,12 +6,13 @@
 
 // As in serving.py.
 struct Options {
-  const char *host, *token;
-  const char* const* keys;
+  const char* token;
+  // The name and the text of each key's file.
+  const char *const *key_names, *const *keys;
   const Curve* curves;
   double patience;
   std::int64_t memory;
-  int port, key_count, threads, connections, batch_rows, blocks_ahead;
+  int listener, key_count, threads, connections, batch_rows, blocks_ahead;
 };
 
 // The members end in the reverse order: first all that holds a connection, and then its context.
@@ -29,13 +30,12 @@ struct Server {
     sm3(Bytes{});
     std::copy_n(given.curves, CURVE_COUNT, service.curves);
     for (int i = 0; i < given.key_count; i++)
-      service.keys.emplace_back(given.keys[i], given.curves);
+      service.keys.emplace_back(given.key_names[i], given.keys[i], given.curves);
     for (int on : {P256, SM2}) {
       service.pools.emplace_back(service.queue, NONCES + on, given.curves[on].n, given.batch_rows,
                                  given.blocks_ahead);
     }
-    network.emplace(tcp::endpoint(asio::ip::make_address(given.host), given.port), given.threads,
-                    service, limits);
+    network.emplace(given.listener, given.threads, service, limits);
     network->start();
   }
 
@@ -59,8 +59,8 @@ const char* cause_of_failure(Body body) {
 
 extern "C" {
 
-const char* start_server(const Options* options, Server** server, int* port) {
-  return cause_of_failure([&] { *port = (*server = new Server(*options))->network->port(); });
+const char* start_server(const Options* options, Server** server) {
+  return cause_of_failure([&] { *server = new Server(*options); });
 }
 
 // Waits for rows, and copies their inputs into these columns. Takes null once the queue is closed.

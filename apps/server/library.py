@@ -3,11 +3,9 @@
 import ctypes
 import os
 import resource
-import socket
 from functools import cache
 
 from eccbench import catalog
-from eccbench.apps.channel import address
 from eccbench.apps.kernels import FOLDER, plan_named
 from eccbench.build.compile import build_library
 from eccbench.errors import EccbenchError, KernelError, UsageError
@@ -83,8 +81,3 @@ def require_room(connections: int) -> None:
 def require_success(cause: bytes | None) -> None:
     if cause:
         raise EccbenchError(cause.decode(errors="replace"))
-
-
-def numeric(place: str) -> tuple[str, int]:
-    host, port = address(place)
-    return str(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][4][0]), port

@@ -8,10 +8,11 @@
 
 // As in load.py.
 struct LoadPlan {
-  const char *host, *token;
+  // Connections that the server has admitted. The generator closes them.
+  const int* sockets;
   const std::uint8_t* public_key;
   double seconds, patience;
-  int port, signs, key, connections, per_frame, threads, rounds;
+  int signs, key, connections, per_frame, threads, rounds;
 };
 
 struct LoadReport {
@@ -25,8 +26,7 @@ class Load {
     for (int i = 0; i < std::min(plan.connections + plan.per_frame, 4096) && !plan.signs; i++) {
       signed_.emplace_back(i % 8 == 7);
     }
-    const tcp::endpoint place(asio::ip::make_address(plan.host), plan.port);
-    for (int i = 0; i < plan.connections; i++) connect(place, i);
+    for (int i = 0; i < plan.connections; i++) add_client(i);
   }
 
   // Each round's seconds for one request. They start once every connection has had an answer.
@@ -97,19 +97,14 @@ class Load {
     return signed_[(client.number + i) % signed_.size()];
   }
 
-  void connect(const tcp::endpoint& place, std::size_t number) {
+  void add_client(std::size_t number) {
     Loop& loop = loops_[number % loops_.size()];
     Client& client = clients_.emplace_back(loop, number);
-    client.socket.connect(place);
+    client.socket.assign(protocol_of(plan_.sockets[number]), plan_.sockets[number]);
     client.socket.set_option(tcp::no_delay(true));
     // Its port is then free at once for the next run.
     client.socket.set_option(Socket::linger(true, 0));
-    Writer hello(REQUEST_HEADER), frame(REQUEST_HEADER);
-    if (const std::string_view token = plan_.token; !token.empty()) {
-      hello.add(token), client.answer.resize(ANSWER_HEADER);
-      asio::write(client.socket, asio::buffer(hello.finished(TOKEN)));
-      asio::read(client.socket, asio::buffer(client.answer));
-    }
+    Writer frame(REQUEST_HEADER);
     for (int i = 0; i < plan_.per_frame; i++) {
       plan_.signs ? frame.add(random_digest()) : frame.add(signed_for(client, i).request);
     }

@@ -2,10 +2,12 @@
 
 import ctypes
 import os
-from ctypes import byref, c_char_p, c_double, c_int, c_int64
-from dataclasses import dataclass
+from contextlib import ExitStack
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from eccbench.apps.access import sockets
 from eccbench.apps.server import library
 from eccbench.apps.server.client import Client
 from eccbench.errors import DefectError, UsageError
@@ -19,7 +21,7 @@ class Load:
     connections: int
     per_frame: int
     key: int = 0
-    token: str = ""
+    token: str = field(default="", repr=False)
     rounds: int = 6
     seconds: float = 0.25
     patience_seconds: float = 60
@@ -39,9 +41,10 @@ class Served(NamedTuple):
 
 class _Plan(ctypes.Structure):
     _fields_ = (
-        *[(name, c_char_p) for name in ("host", "token", "public_key")],
+        ("sockets", POINTER(c_int)),
+        ("public_key", c_char_p),
         *[("seconds", c_double), ("patience", c_double)],
-        *[(name, c_int) for name in ("port", "signs", "key", "connections", "per_frame")],
+        *[(name, c_int) for name in ("signs", "key", "connections", "per_frame")],
         *[("threads", c_int), ("rounds", c_int)],
     )
 
@@ -53,20 +56,32 @@ class _Report(ctypes.Structure):
     )
 
 
+def _admitted(place: str, load: Load) -> list[int]:
+    """The descriptors of the load's connections, which the caller must close."""
+    with ExitStack() as on_failure:
+        made = [
+            on_failure.enter_context(sockets.connect(place, load.token, load.patience_seconds))
+            for _ in range(load.connections)
+        ]
+        return [connection.detach() for connection in made]
+
+
 def generate(place: str, load: Load) -> Served:
     """Raises if OpenSSL disagrees with any answer that it checks."""
     library.require_room(load.connections)
-    host, port = library.numeric(place)
     with Client(place, load.token, load.patience_seconds) as client:
         curve, point = client.public_key(load.key) if load.signs else ("p256", b"")
     if curve != "p256":
         raise UsageError(f"Key {load.key} is on {curve}. Choose one on p256 with --key.")
+    # This also raises the limit of open files.
+    own = library.opened()
+    descriptors = (c_int * load.connections)(*_admitted(place, load))
     plan = _Plan(
-        *(host.encode(), load.token.encode(), point, load.seconds, load.patience_seconds, port),
+        *(descriptors, point, load.seconds, load.patience_seconds),
         *(load.signs, load.key, load.connections, load.per_frame, load.threads, load.rounds),
     )
     rounds, report = (c_double * load.rounds)(), _Report()
-    library.require_success(library.opened().generate_load(byref(plan), rounds, byref(report)))
+    library.require_success(own.generate_load(byref(plan), rounds, byref(report)))
     if report.wrong:
         raise DefectError(f"OpenSSL disagrees with {report.wrong} of {report.checked} answers.")
     return Served([*rounds], report.median, report.percentile_99, report.checked, report.busy)

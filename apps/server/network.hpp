@@ -1,5 +1,7 @@
 // The network threads, each with its own connections.
 #pragma once
+#include <fcntl.h>
+
 #include <asio/steady_timer.hpp>
 #include <list>
 #include <thread>
@@ -8,11 +10,13 @@
 
 class Network {
  public:
-  Network(const tcp::endpoint& place, std::size_t threads, Service& service, Limits& limits)
-      : loops_(threads), acceptor_(loops_[0].context, place), service_(service), limits_(limits) {}
+  // It accepts on its own copy of `listener`, a socket that already listens.
+  Network(int listener, std::size_t threads, Service& service, Limits& limits)
+      : loops_(threads),
+        acceptor_(loops_[0].context, protocol_of(listener), fcntl(listener, F_DUPFD_CLOEXEC, 0)),
+        service_(service),
+        limits_(limits) {}
   ~Network() { stop(); }
-
-  int port() const { return acceptor_.local_endpoint().port(); }
 
   void start() {
     accept(0);

@@ -1,38 +1,38 @@
 """Runs the server: its C++ has the sockets and the keys, and a thread here has each GPU stream."""
 
 import ctypes
-import ipaddress
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from threading import Barrier, BrokenBarrierError
 from typing import NamedTuple
 
 from eccbench import backends
+from eccbench.apps import secret_files
+from eccbench.apps.access import sockets
 from eccbench.apps.kernels import LIMBS, shape_for
 from eccbench.apps.server import library
 from eccbench.build.compile import build_all
 from eccbench.curves import CURVES
-from eccbench.errors import UsageError
 from eccbench.limbs import to_column
 from eccbench.plan import Shape
 from eccbench.program import Batch, Program
 from eccbench.records import BackendName, Device
 
 _MOST_REQUESTS, _MOST_COLUMNS = 1024, 5
-LEAST_TOKEN, MOST_TOKEN = 16, 1024
 
 
 @dataclass(frozen=True)
 class Options:
     keys: Sequence[Path] = ()
     listen: str = "0"
-    token: str = ""
+    # With none, only the same user on this machine is let in.
+    token: str = field(default="", repr=False)
     threads: int = min(len(os.sched_getaffinity(0)), library.MOST_THREADS)
     connections: int = 32_768
     memory_bytes: int = 1 << 30
@@ -43,13 +43,13 @@ class _Options(ctypes.Structure):
     """As in library.cpp."""
 
     _fields_ = (
-        ("host", c_char_p),
         ("token", c_char_p),
+        ("key_names", POINTER(c_char_p)),
         ("keys", POINTER(c_char_p)),
         ("curves", c_char_p),
         ("patience", c_double),
         ("memory", c_int64),
-        *[(name, c_int) for name in ("port", "key_count", "threads", "connections")],
+        *[(name, c_int) for name in ("listener", "key_count", "threads", "connections")],
         *[("batch_rows", c_int), ("blocks_ahead", c_int)],
     )
 
@@ -134,23 +134,14 @@ def _card(name: BackendName) -> _Card:
 
 
 @contextmanager
-def serving(options: Options, backend: BackendName) -> Iterator[Running]:
-    host, port = library.numeric(options.listen)
-    if not (options.token or ipaddress.ip_address(host).is_loopback):
-        raise UsageError(f"Other machines can reach {host}, so it needs --token-file.")
-    own, card, server, bound = library.opened(), _card(backend), c_void_p(), c_int()
-    given = _Options(
-        *(host.encode(), options.token.encode()),
-        (c_char_p * len(options.keys))(*map(os.fsencode, options.keys)),
-        *(_curves(), options.patience_seconds, options.memory_bytes, port, len(options.keys)),
-        *(options.threads, options.connections, card.batch_rows, card.blocks_ahead),
-    )
-    library.require_success(own.start_server(byref(given), byref(server), byref(bound)))
+def _streams(server: c_void_p, card: _Card) -> Iterator[list[Future[None]]]:
+    """Runs the streams of a server that has started, and ends that server afterwards."""
+    own = library.opened()
     pool, ready = ThreadPoolExecutor(card.streams), Barrier(card.streams + 1)
     streams = [pool.submit(_stream, server, card, ready) for _ in range(card.streams)]
     try:
         ready.wait()
-        yield Running(host, bound.value, streams)
+        yield streams
     finally:
         ready.abort()
         own.close_queue(server)
@@ -160,3 +151,21 @@ def serving(options: Options, backend: BackendName) -> Iterator[Running]:
         for stream in streams:
             with suppress(BrokenBarrierError):
                 stream.result()
+
+
+@contextmanager
+def serving(options: Options, backend: BackendName) -> Iterator[Running]:
+    address = sockets.allowed_address(options.listen, options.token)
+    keys, strings = [*map(secret_files.read_pem, options.keys)], c_char_p * len(options.keys)
+    own, card, server = library.opened(), _card(backend), c_void_p()
+    with sockets.listening(address, options.token) as listener:
+        given = _Options(
+            listener.token.encode(),
+            *(strings(*map(os.fsencode, options.keys)), strings(*map(str.encode, keys))),
+            *(_curves(), options.patience_seconds, options.memory_bytes),
+            *(listener.socket.fileno(), len(keys), options.threads, options.connections),
+            *(card.batch_rows, card.blocks_ahead),
+        )
+        library.require_success(own.start_server(byref(given), byref(server)))
+        with _streams(server, card) as streams:
+            yield Running(*listener.address, streams)

@@ -2,7 +2,6 @@
 
 import signal
 import statistics
-import sys
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import suppress
 from dataclasses import replace
@@ -11,29 +10,20 @@ from typing import Annotated
 
 import typer
 
-from eccbench.apps import texts
 from eccbench.apps.kernels import Kernels
 from eccbench.apps.ledger import MOST_TRANSACTIONS, ON_CPU, Ledger
 from eccbench.apps.server.library import MOST_THREADS
 from eccbench.apps.server.load import Load, generate
-from eccbench.apps.server.serving import LEAST_TOKEN, MOST_TOKEN, Options, serving
+from eccbench.apps.server.serving import Options, serving
 from eccbench.cli.options import BackendOption, FormatOption, usable_backend
 from eccbench.cli.output import Format, print_rows
-from eccbench.errors import EccbenchError
+from eccbench.cli.tokens import TokenFile, announce, token_to_connect, token_to_listen
 from eccbench.workloads import select
 
 app = typer.Typer()
 
-TokenFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="One line.")]
 Count = Annotated[int, typer.Option(min=1, max=1 << 20)]
 Threads = Annotated[int, typer.Option(min=1, max=MOST_THREADS, help="For the network.")]
-
-
-def _token(path: Path | None) -> str:
-    found = texts.lines(path) if path else [""]
-    if path and not (len(found) == 1 and LEAST_TOKEN <= len(found[0].encode()) <= MOST_TOKEN):
-        raise EccbenchError(f"{path} must be one line of {LEAST_TOKEN} to {MOST_TOKEN} bytes.")
-    return found[0]
 
 
 @app.command()
@@ -53,10 +43,10 @@ def serve(
 ) -> None:
     """Run the signature server until it is interrupted."""
     limits = threads, connections, memory << 20, patience
-    options = Options(keys or (), listen, _token(token_file), *limits)
+    options = Options(keys or (), listen, token_to_listen(token_file), *limits)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serving(options, usable_backend(backend)) as server, suppress(KeyboardInterrupt):
-        print(f"Listening on {server.host}:{server.port}", file=sys.stderr, flush=True)
+        announce((server.host, server.port), [token_file, *options.keys])
         wait(server.streams, return_when=FIRST_COMPLETED)
 
 
@@ -75,7 +65,7 @@ def load(
     """Send a server ECDSA requests on p256, and check its answers with OpenSSL."""
     # Python would see an interrupt only once the C++ returns.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    own = Load(sign, connections, per_frame, key, _token(token_file), threads=threads)
+    own = Load(sign, connections, per_frame, key, token_to_connect(token_file), threads=threads)
     served = generate(server, replace(own, seconds=seconds / own.rounds))
     row = served._asdict() | {"ops_per_s": 1 / statistics.median(served.seconds)}
     print_rows([row], ("ops_per_s", "median_latency", "latency_99", "checked", "busy"), form)

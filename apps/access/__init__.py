@@ -1,0 +1,1 @@
+"""Decides who may connect to an application, and whom it connects to (docs/access.md)."""

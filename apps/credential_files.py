@@ -1,0 +1,32 @@
+"""The files of a group's secret and of its credentials, which are JSON."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from eccbench.apps import secret_files
+from eccbench.apps.credentials import Group, Members, Responder
+from eccbench.apps.handshake import MOST_MEMBERS
+from eccbench.errors import EccbenchError, explain
+from eccbench.user_files import MIB, read_text
+
+_Kind = TypeVar("_Kind", Group, Members, Responder)
+
+
+def read(kind: type[_Kind], path: Path) -> _Kind:
+    text = read_text(path, 512 * MIB if kind is Members else MIB)
+    if not text.strip():
+        raise EccbenchError(f"{path} is empty. Remove it, and make it with `eccbench app enrol`.")
+    try:
+        found = kind.model_validate_json(text)
+    except ValidationError as error:
+        name = kind.__name__.lower()
+        raise EccbenchError(f"{path} is no file of the kind {name} ({explain(error)}).") from None
+    if isinstance(found, Members) and len(found.points) > MOST_MEMBERS:
+        raise EccbenchError(f"{path} has more than {MOST_MEMBERS:,} members. Divide it.")
+    return found
+
+
+def write(secrets: Group | Members | Responder, path: Path) -> None:
+    secret_files.write(path, secrets.model_dump_json())

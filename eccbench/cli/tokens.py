@@ -1,0 +1,41 @@
+"""The --token-file of the applications that listen or connect."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eccbench.apps import secret_files
+from eccbench.apps.access import sockets
+from eccbench.apps.access.addresses import Address
+
+TokenFile = Annotated[
+    Path | None,
+    typer.Option(
+        dir_okay=False,
+        help="A shared secret, for another user, another machine or a tunnel. The side that "
+        "listens makes the file if it is absent.",
+    ),
+]
+
+
+def token_to_connect(path: Path | None) -> str:
+    return secret_files.read_token(path) if path else ""
+
+
+def token_to_listen(path: Path | None) -> str:
+    if path and not path.exists():
+        secret_files.write(path, sockets.new_token())
+        print(f"{path} now holds a new token. Give the other side a copy.", file=sys.stderr)
+    return token_to_connect(path)
+
+
+def announce(address: Address, secrets: Iterable[Path | None]) -> None:
+    """Says that the application is ready, and which of its secrets are open to every user."""
+    print("Listening on {}:{}".format(*address), file=sys.stderr, flush=True)
+    for path in filter(secret_files.is_public, filter(None, secrets)):
+        remedy = f"chmod 600 {shlex.quote(str(path))}"
+        print(f"Every user of this machine can read {path}. Run: {remedy}", file=sys.stderr)
