@@ -1,7 +1,6 @@
 """The TOML file that stands beside each variant's source (docs/plugins.md)."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -17,11 +16,14 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from eccbench import user_files
 from eccbench.curves import BUILT_IN, OWN, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
 from eccbench.files import ROOT, SOURCE_FOLDERS
 from eccbench.operations import OPERATIONS
 from eccbench.own_curves import OwnCurve
+
+MAX_BYTES = 256 * user_files.KIB
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)]
 
@@ -193,7 +195,7 @@ def _located(own: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
     """The header as an #include finds it: from the top of the project, or a plug-in's folder."""
     if own.derivation is not None and not (folder / own.derivation).is_file():
         raise EccbenchError(f"The derivation {folder / own.derivation} does not exist.")
-    includes = [(folder / Path(name).expanduser()).resolve() for name in own.include_paths]
+    includes = [(folder / user_files.expand_home(name)).resolve() for name in own.include_paths]
     for path in includes:
         if not path.is_dir():
             raise EccbenchError(f"The include path {path} is not a folder.")
@@ -299,11 +301,10 @@ def _manifest(keys: dict[str, Any], folder: Path) -> Manifest:
 
 def read(path: Path) -> Manifest:
     """Paths in the file are relative to it. Its [[variants]] share the keys above them."""
+    keys = user_files.read_toml(path, MAX_BYTES)
     try:
-        return _manifest(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+        return _manifest(keys, path.parent)
     except ValidationError as error:
         raise EccbenchError(f"{path}: {explain(error)}.") from None
-    except ValueError as error:
-        raise EccbenchError(f"{path} is not TOML in UTF-8: {error}.") from None
-    except EccbenchError as error:
+    except (EccbenchError, ValueError) as error:
         raise EccbenchError(f"{path}: {error}") from None

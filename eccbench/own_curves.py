@@ -17,13 +17,17 @@ _ROUNDS = 32
 
 
 def _integer(value: object) -> object:
-    """A string is hexadecimal, and may be spaced as standards and OpenSSL print it."""
+    """A string is hexadecimal, perhaps as standards and OpenSSL print it: spaced, or `7 (0x7)`."""
     if isinstance(value, bool):
         raise PydanticCustomError("number", "Input should be a number")
     if not isinstance(value, str):
         return value
+    if both_bases := re.fullmatch(r"\s*\d+\s*\((0x[0-9a-fA-F]+)\)\s*", value):
+        return int(both_bases[1], 16)
     digits = re.sub(r"[\s:_]", "", value)
-    if re.fullmatch(r"-?\d\d+", digits):
+    # Nobody writes a decimal number with a leading zero, or in groups of whole bytes.
+    in_bytes = re.fullmatch(r"\d+([\s:]+(\d\d)+)+", value.strip())
+    if re.fullmatch(r"-?[1-9]\d+", digits) and not in_bytes:
         raise PydanticCustomError("base", "Put 0x before hexadecimal, or no quotes around decimal")
     try:
         return int(digits, 16)

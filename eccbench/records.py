@@ -8,12 +8,15 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import from_json
 
+from eccbench import user_files
 from eccbench.errors import EccbenchError, explain
 from eccbench.files import write_text
 
 FORMAT = 2
 SUFFIX = ".record.json"
+MAX_BYTES = 64 * user_files.MIB
 
 BackendName = Literal["cuda", "host"]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -258,7 +261,8 @@ def read_or_new(path: Path, operation: str, curve: str) -> Record:
 
 def read_as(kind: type[_Kind], path: Path) -> _Kind:
     try:
-        document = json.loads(path.read_text(encoding="utf-8-sig"))
+        # Unlike the json module, it refuses deep nesting with a ValueError.
+        document = from_json(user_files.read_text(path, MAX_BYTES))
         version = document.get("format") if isinstance(document, dict) else None
         if isinstance(version, int) and version > FORMAT:
             raise EccbenchError(
@@ -267,7 +271,8 @@ def read_as(kind: type[_Kind], path: Path) -> _Kind:
             )
         return kind.model_validate(document)
     except ValueError as error:
-        cause = explain(error) if isinstance(error, ValidationError) else error
+        cause = explain(error) if isinstance(error, ValidationError) else str(error)
+        cause = cause.replace("recursion limit exceeded", "it is nested too deep")
         raise EccbenchError(
             f"{path} is not a whole record ({cause}). Restore it, or remove it and measure again."
         ) from None

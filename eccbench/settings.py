@@ -1,12 +1,13 @@
 """What to measure and how: the keys of config/*.yaml, checked before anything runs."""
 
 import re
+import reprlib
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -17,13 +18,14 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from eccbench import catalog
+from eccbench import catalog, config_files
 from eccbench.cpu_records import Library
 from eccbench.errors import UsageError, explain, unknown
 from eccbench.files import ROOT
 from eccbench.lab_records import Experiment
 from eccbench.operations import OPERATIONS
 from eccbench.plan import Shape
+from eccbench.user_files import expand_home
 from eccbench.workloads import Name
 
 # Each names only the keys that it changes in its base.
@@ -39,12 +41,6 @@ PRESETS = tuple(_BASES)
 def _as_list(value: object) -> object:
     """`curves: sm2` is `curves: [sm2]`, and a key with nothing after it is an empty list."""
     return [] if value is None else [value] if isinstance(value, str | int) else value
-
-
-def _no_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise PydanticCustomError("number", "Input should be a number, not yes or no")
-    return value
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -67,11 +63,13 @@ def _gpu_type(name: str) -> str:
     return name
 
 
-Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1)]
-Positive = Annotated[float, BeforeValidator(_no_boolean), Field(gt=0, le=1e6)]
+_NUMBER = BeforeValidator(partial(config_files.number, fractions=False))
+_FRACTION = BeforeValidator(partial(config_files.number, fractions=True))
+
+Count = Annotated[int, _NUMBER, Field(ge=1)]
+Positive = Annotated[float, _FRACTION, Field(gt=0, le=1e6)]
 Architecture = Annotated[str, Field(pattern=r"^sm_\d+$")]
-# YAML reads a type such as 4090 as a number.
-GpuType = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_gpu_type)]
+GpuType = Annotated[str, AfterValidator(_gpu_type)]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
 
@@ -84,7 +82,8 @@ def checks_plugins(rival: catalog.Benchmark) -> bool:
 class Settings(BaseModel):
     """config/quick.yaml describes each key, and holds its default."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # YAML reads a GPU type such as 4090, or a folder such as 2025, as a number.
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     plugins: Names
     include: Names
@@ -106,15 +105,15 @@ class Settings(BaseModel):
         list[Shape], Field(min_length=1), AfterValidator(_distinct), AfterValidator(_shapes)
     ]
     chain_steps: Annotated[Count, Field(lt=2**32)]
-    seed: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0, le=2**31)]
+    seed: Annotated[int, _NUMBER, Field(ge=0, le=2**31)]
     noise_target: Positive
     min_samples: Count
     max_samples: Count
     seconds_per_batch: Positive
     end_to_end_samples: Count
-    energy_seconds: Annotated[float, BeforeValidator(_no_boolean), Field(ge=0, le=60)]
+    energy_seconds: Annotated[float, _FRACTION, Field(ge=0, le=60)]
     checked_rows: Count
-    timeout_seconds: Positive
+    timeout_seconds: Annotated[float, _NUMBER, Field(gt=0, le=1e6)]
     profile: bool
     backend: Literal["auto", "cuda", "host"]
     gpu_types: Annotated[list[GpuType], BeforeValidator(_as_list), AfterValidator(_distinct)]
@@ -141,37 +140,19 @@ class Settings(BaseModel):
         return [b for b in chosen if b in usual or b in on_sm2 or b in rivals]
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML would keep the last of two equal keys and say nothing."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping = super().construct_mapping(node, deep)
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value!r}")
-        return mapping
-
-
 def _read(path: Path) -> dict[str, object]:
     try:
-        with path.open("rb") as stream:
-            document = yaml.load(stream, _Loader)
+        return config_files.read(path)
     except OSError as error:
         raise UsageError(
             f"Cannot read the configuration {path}: {error.strerror}. "
             f"Name a YAML file, or one of: {', '.join(PRESETS)}."
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(document, dict | None):
-        raise UsageError(f"{path} must hold lines of the form `key: value`, as quick.yaml does.")
-    return document or {}
 
 
 def _preset(name: object) -> dict[str, object]:
     if name not in PRESETS:
-        raise unknown("preset", str(name), PRESETS)
+        raise unknown("preset", name if isinstance(name, str) else reprlib.repr(name), PRESETS)
     base = _BASES[str(name)]
     return (_preset(base) if base else {}) | _read(ROOT / "config" / f"{name}.yaml")
 
@@ -197,9 +178,10 @@ def resolve(
         settings = Settings.model_validate(base | own)
         if settings.min_samples > settings.max_samples:
             raise UsageError("min_samples is above max_samples. Lower one or raise the other.")
-        located = [folder / Path(name).expanduser() for name in settings.plugins]
+        located = [folder / expand_home(name) for name in settings.plugins]
         absolute = dict.fromkeys(str(path.resolve()) for path in (*located, *plugins))
-        settings = settings.model_copy(update={"plugins": [*absolute]})
+        results = str(expand_home(settings.results))
+        settings = settings.model_copy(update={"plugins": [*absolute], "results": results})
         for pattern in settings.include:
             if not any(fnmatch(b.name, pattern) for b in catalog.benchmarks(settings.plugins)):
                 raise UsageError(f"{pattern!r} in include matches no operation.curve.variant.")

@@ -1,15 +1,20 @@
 """Reads the files that users bring, within the limits that docs/commands.md states."""
 
+import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
+from typing import Any
 
-from eccbench.errors import EccbenchError
+from eccbench.errors import EccbenchError, UsageError
 
 KIB, MIB = 1 << 10, 1 << 20
 # Every parser reads at least so many levels before Python's stack stops it.
 MAX_NESTING = 100
+# The dots of a TOML key nest too, and tomllib's time and memory grow with their square.
+_DEEP_KEY = re.compile(rf"""^[\[ \t]*+([\w"' -]++\.){{{MAX_NESTING}}}""", re.MULTILINE)
 
 NOT_UTF8 = "is not UTF-8 text. If it is in UTF-16, Latin-1 or another encoding, save it as UTF-8"
 
@@ -23,7 +28,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
     with path.open("rb") as stream:
         if path.stat().st_size <= limit and len(data := stream.read(limit + 1)) <= limit:
             return data
-    size = f"{limit // MIB:,} MiB" if limit % MIB == 0 else f"{limit:,} bytes"
+    units = {"MiB": MIB, "KiB": KIB, "bytes": 1}
+    size = next(f"{limit // unit:,} {name}" for name, unit in units.items() if limit % unit == 0)
     raise BadFileError(f"{path} is larger than {size}, the limit for this kind of file.")
 
 
@@ -48,10 +54,28 @@ def limited_nesting(path: Path) -> Iterator[None]:
         raise BadFileError(f"{path} is nested more than {MAX_NESTING} levels deep.") from None
 
 
+def _toml_float(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError(f"the point in {text} may be a thousands separator. Write it without one")
+    return float(text)
+
+
+def read_toml(path: Path, limit: int) -> dict[str, Any]:
+    """For a file whose numbers are all whole, so that 1.000 is refused and not read as 1."""
+    text = read_text(path, limit)
+    try:
+        with limited_nesting(path):
+            if _DEEP_KEY.search(text):
+                raise RecursionError
+            return tomllib.loads(text, parse_float=_toml_float)
+    except ValueError as error:
+        raise BadFileError(f"{path} is not TOML that can be read: {error}.") from None
+
+
 def expand_home(name: str | Path) -> Path:
     """The path, with a leading ~ or ~user replaced as a shell replaces it."""
     try:
         return Path(name).expanduser()
     except RuntimeError:
         user = Path(name).parts[0]
-        raise EccbenchError(f"{name} begins with {user}, which is no known home folder.") from None
+        raise UsageError(f"{name} begins with {user}, which is no known home folder.") from None

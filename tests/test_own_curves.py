@@ -10,7 +10,7 @@ from eccbench import catalog, declarations, settings
 from eccbench.curves import MODULI
 from eccbench.errors import EccbenchError
 from eccbench.files import ROOT
-from eccbench.own_curves import is_prime
+from eccbench.own_curves import OwnCurve, is_prime
 
 bls = from_py_ecc("optimized_bls12_381")
 BLS, WINDOW = ROOT / "examples" / "bls12-381", ROOT / "examples" / "window"
@@ -92,6 +92,23 @@ def test_it_is_measured_like_ours(cli, backend_name, others, curve, operation, v
     }
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("00000000 " * 8, 0),
+        ("00000000 " * 7 + "00000012", 0x12),
+        ("00000000\n  00000012", 0x12),
+        ("12345678 00000012", 0x1234567800000012),
+        ("00:12", 0x12),
+        ("12:34", 0x1234),
+        ("012", 0x12),
+        ("18 (0x12)", 0x12),
+    ],
+)
+def test_hexadecimal_as_standards_print_it_needs_no_letter(text, value):
+    assert OwnCurve(p=text).p == value
+
+
 def test_a_curve_gets_what_suits_it_and_only_with_its_plugin(others):
     def offered(curve, axis):
         return {getattr(b, axis) for b in catalog.benchmarks([BLS, others]) if b.curve == curve}
@@ -118,6 +135,8 @@ def test_a_curve_gets_what_suits_it_and_only_with_its_plugin(others):
         ("b = 4", "b = 0", "b must not be 0"),
         ("b = 4", "b = 5", "not on the curve"),
         ("b = 4", 'b = "12"', "0x before hexadecimal"),
+        ("b = 4", 'b = "1 024"', "0x before hexadecimal"),
+        ("b = 4", "b = 4.000", "thousands separator"),
         ("b = 4", 'b = "four"', "hexadecimal digits"),
         ("b = 4", "b = true", "a number"),
         ("b = 4", "", "also needs b"),

@@ -1,6 +1,7 @@
 """The commands of `eccbench`."""
 
 import gc
+import re
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -41,6 +42,7 @@ from eccbench.errors import EccbenchError, KernelError, cause_of
 from eccbench.evaluate import evaluate
 from eccbench.files import RECORDED
 from eccbench.measure.job import jobs_of
+from eccbench.user_files import expand_home
 from eccbench.workflow import launch
 
 _PLAIN: dict[str, Any] = {
@@ -201,7 +203,7 @@ def app_(context: typer.Context) -> None:
 def ncu_(
     file: Annotated[
         Path,
-        typer.Argument(exists=True, dir_okay=False, help="From `ncu --csv`, or a .ncu-rep report."),
+        typer.Argument(exists=True, dir_okay=False, help="A CSV export, or a .ncu-rep report."),
     ],
     form: FormatOption = Format.table,
 ) -> None:
@@ -235,14 +237,22 @@ def eval_(
         raise EccbenchError(f"Rows with no answer: {errors}. Each has its cause in its place.")
 
 
+def _with_home(argument: str) -> str:
+    """A shell leaves the ~ of --out=~/runs as it is, which would make a folder of that name."""
+    found = re.fullmatch(r"(--[\w-]+=|)(~|~/.*)", argument, re.DOTALL)
+    return f"{found[1]}{expand_home(found[2])}" if found else argument
+
+
 def main() -> None:
     # Looking through the modules for garbage would take a fifth of a short command's time.
     gc.freeze()
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
-        app(prog_name="eccbench")
+        app([*map(_with_home, sys.argv[1:])], prog_name="eccbench")
     except EccbenchError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
         sys.exit(f"Error: {cause_of(error)}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory. Choose a smaller batch, or see `ulimit -a`.")
