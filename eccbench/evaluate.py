@@ -11,10 +11,12 @@ from eccbench import eip197, reference, twist
 from eccbench.backends import exclusive, open_backend
 from eccbench.catalog import Benchmark
 from eccbench.curves import BN_CURVES, CURVES, MODULI
+from eccbench.errors import EccbenchError
 from eccbench.operations import OPERATIONS, REFUSED, Kind, Operand, Row
 from eccbench.plan import Shape, plan_of
 from eccbench.program import Program
 from eccbench.records import BackendName
+from eccbench.user_files import NOT_UTF8
 
 BATCH_ROWS = 65_536
 LINE_LIMIT = 1 << 20
@@ -23,6 +25,9 @@ _BATCH_VALUES = 1 << 21
 
 _HEX = re.compile(r"(0[xX])?[0-9a-fA-F]+")
 _REPEATED = object()
+# How UTF-16 and UTF-32 begin when they are decoded as UTF-8, with a byte order mark or without.
+_WIDE_ENCODING = re.compile("\ufffd\ufffd|.?\0")
+_SEED_BITS = 256
 
 
 class RowError(Exception):
@@ -36,8 +41,17 @@ def _lines(stream: TextIO) -> Iterator[str | None]:
             yield None
             while line and not line.endswith("\n"):
                 line = stream.readline(LINE_LIMIT)
-        elif line.strip():
+        # Files that were joined have a byte order mark each.
+        elif line := line.removeprefix("\ufeff").strip():
             yield line
+
+
+def _in_utf8(lines: Iterator[str | None]) -> Iterator[str | None]:
+    """The same lines, after a look at the first: in another encoding, every row would fail."""
+    first = [*itertools.islice(lines, 1)]
+    if any(line and _WIDE_ENCODING.match(line) for line in first):
+        raise EccbenchError(f"The input {NOT_UTF8}.")
+    return itertools.chain(first, lines)
 
 
 def _mark_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -50,8 +64,15 @@ def _mark_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_mark_repeats)
 
 
+def _require_spelling(fields: Mapping[str, object], key: str) -> None:
+    for other in () if key in fields else fields:
+        if other.strip().lower() == key:
+            raise RowError(f"{key} is missing: write {json.dumps(other)} as {json.dumps(key)}")
+
+
 def _given(fields: Mapping[str, object], key: str) -> object:
     if key not in fields:
+        _require_spelling(fields, key)
         raise RowError(f"{key} is missing")
     if fields[key] is _REPEATED:
         raise RowError(f"{key} is given twice")
@@ -119,6 +140,7 @@ def _signed(fields: Mapping[str, object], curve: str) -> Row:
 def _scalar(fields: Mapping[str, object], operand: Operand, curve: str) -> int:
     (key,), n = operand.columns, CURVES[curve].n
     if operand.kind is Kind.NONCE and fields.get(key) is None:
+        _require_spelling(fields, key)
         return 1 + secrets.randbelow(n - 1)
     value = _integer(fields, key, n, "the group's order")
     if value == 0 and operand.kind in (Kind.PRIVATE_KEY, Kind.NONCE):
@@ -141,9 +163,9 @@ def _operand(fields: Mapping[str, object], operand: Operand, curve: str) -> Row:
             return _pairs(fields)
     is_point = len(keys) == 2 or operand.kind is Kind.TWIST_POINT
     if is_point and all(fields.get(key, "") is None for key in keys):
-        if operand.kind is not Kind.POINT_OR_INFINITY:
-            raise RowError("this operation does not take the point at infinity")
-        return reference.INFINITY
+        if operand.kind is Kind.PUBLIC_KEY:
+            raise RowError("the point at infinity is not a public key")
+        return (0,) * len(keys)
     values = tuple(_integer(fields, key, MODULI[curve], "the modulus") for key in keys)
     if operand.kind is Kind.NONZERO_RESIDUE and values == (0,):
         raise RowError("zero has no inverse")
@@ -166,11 +188,28 @@ def parse_row(line: str | None, operation: str, curve: str) -> Row:
     try:
         fields = _DECODER.decode(line)
     except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "too large or too deep")
+        too_much = "nested too deep" if isinstance(error, RecursionError) else "too long a number"
+        cause = getattr(error, "msg", too_much)
         raise RowError(f"not JSON ({cause}): each line must be one object, in UTF-8") from None
     if not isinstance(fields, dict):
         raise RowError("not a JSON object: each line must be one, with no array around them")
-    return sum((_operand(fields, operand, curve) for operand in OPERATIONS[operation].operands), ())
+    own = OPERATIONS[operation]
+    if operation == "hash-drbg":
+        return tuple(
+            _integer(fields, key, 1 << _SEED_BITS, f"2^{_SEED_BITS}") for key in own.inputs
+        )
+    return sum((_operand(fields, operand, curve) for operand in own.operands), ())
+
+
+def _at_infinity(row: Row, operation: str) -> Row | None:
+    """The answer to a row that has infinity where the kernels take only finite points."""
+    own, start = OPERATIONS[operation], 0
+    for operand in own.operands:
+        values = row[start : (start := start + len(operand.columns))]
+        if operand.kind in (Kind.POINT, Kind.TWIST_POINT) and not any(values):
+            is_pairing = own.result.kind is Kind.TARGET
+            return (1, *[0] * (len(own.result.columns) - 1)) if is_pairing else reference.INFINITY
+    return None
 
 
 def format_row(row: Row, operation: str, curve: str) -> Mapping[str, object]:
@@ -201,7 +240,7 @@ def _batch(lines: Iterator[str | None], operation: str, curve: str) -> Iterator[
             return
 
 
-def _answers(program: Program, rows: list[Row]) -> Iterator[Row]:
+def _launched(program: Program, rows: list[Row]) -> Iterator[Row]:
     """A row that spans several of the kernel's has the answer of the first."""
     width = len(program.plan.buffers("input"))
     parts = [row[at : at + width] for row in rows for at in range(0, len(row), width)]
@@ -209,17 +248,24 @@ def _answers(program: Program, rows: list[Row]) -> Iterator[Row]:
     return itertools.compress(program.evaluate(parts), firsts)
 
 
+def _answers(program: Program, rows: list[Row], operation: str) -> Iterator[Row]:
+    known = [_at_infinity(row, operation) for row in rows]
+    launched = _launched(program, [row for row, own in zip(rows, known, strict=True) if not own])
+    return (own or next(launched) for own in known)
+
+
 def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:
     """Writes a line for each row, in order. Returns how many of them are errors."""
     names = benchmark.operation, benchmark.curve
+    lines, errors = _in_utf8(_lines(source)), 0
 
     # A block's threads stay in step with its longest check, which on the host they do in turn.
     small = backend == "host" and benchmark.operation == "pairing-check"
     program = Program(open_backend(backend), plan_of(benchmark), Shape(32, 1) if small else None)
-    lines, errors = _lines(source), 0
     while batch := [*_batch(lines, *names)]:
+        rows = [row for row in batch if not isinstance(row, str)]
         with exclusive(backend):
-            answers = _answers(program, [row for row in batch if not isinstance(row, str)])
+            answers = _answers(program, rows, benchmark.operation)
         for row in batch:
             answer = {"error": row} if isinstance(row, str) else format_row(next(answers), *names)
             errors += "error" in answer

@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support import evaluated
 
-from eccbench import reference
+from eccbench import catalog, drbg, reference
 from eccbench.curves import CURVES, MODULI
 from eccbench.evaluate import BATCH_ROWS, LINE_LIMIT, RowError, format_row, parse_row
 
@@ -56,6 +57,42 @@ def test_a_file_as_windows_saves_it(cli, as_file):
     assert answers(done) == [{"r": f"{2550:064x}"}, {"r": f"{6:064x}"}]
 
 
+def test_files_that_windows_saved_can_be_joined(cli):
+    done = cli("eval", "sqrmod", "--curve", "sm2", stdin=b'\xef\xbb\xbf{"a": "3"}\r\n' * 2)
+    assert answers(done) == [{"r": f"{9:064x}"}] * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("start", ["", "\r\n"])
+def test_another_encoding_gives_one_message_and_no_rows(cli, encoding, start):
+    saved = (start + lines(*[{"a": "3"}] * 3)).encode(encoding)
+    done = cli("eval", "sqrmod", "--curve", "sm2", stdin=saved, status=1)
+    assert (done.stdout, done.stderr.count("\n"), "UTF-16" in done.stderr) == ("", 1, True)
+
+
+@pytest.mark.parametrize(
+    ("operation", "variant"),
+    [("variable-base", "tuned"), ("variable-base", "gecc"), ("shared-scalar", None)],
+)
+def test_a_multiple_of_infinity_is_infinity(backend_name, operation, variant):
+    curve = catalog.select([operation], [], [variant] if variant else [])[0].curve
+    own, nothing = CURVES[curve], {"x": None, "y": None}
+    generator = dict(zip("xy", map(hex, own.generator), strict=True))
+    rows = [{"k": "5", **nothing}, {"k": "5", **generator}, {"k": "0", **nothing}]
+    first, finite, last = evaluated(catalog.find(operation, curve, variant), backend_name, rows)
+    assert first == last == nothing
+    assert (int(finite["x"], 16), int(finite["y"], 16)) == reference.multiply(own, 5, own.generator)
+
+
+def test_any_64_bytes_seed_the_generator(backend_name):
+    n = MODULI["p256-n"]
+    seeds = [(n, 1), (2**256 - 1, n + 1), (0, 0)]
+    rows = [{"a": hex(a), "b": hex(b)} for a, b in seeds]
+    assert evaluated(catalog.find("hash-drbg", "p256-n"), backend_name, rows) == [
+        {"r": next(drbg.requests(a.to_bytes(32) + b.to_bytes(32))).hex()} for a, b in seeds
+    ]
+
+
 def test_rows_stay_in_order_across_batches_and_past_an_endless_line(cli):
     count = BATCH_ROWS + 3
     text = "x" * (2 * LINE_LIMIT + 5) + "\n" + lines(*({"a": hex(i)} for i in range(count)))
@@ -76,9 +113,14 @@ def test_no_input_is_no_output(cli):
         ("mulmod", {"a": "1"}, "b is missing"),
         ("sqrmod", [{"a": "1"}], "not a JSON object"),
         ("sqrmod", '{"a": "1", "a": "2"}', "given twice"),
-        ("sqrmod", "[" * 100_000, "not JSON"),
+        ("sqrmod", "[" * 100_000, "nested too deep"),
         ("fixed-base", {"k": hex(SM2.n)}, "below the group's order"),
-        ("variable-base", {"k": "1", "x": None, "y": None}, "infinity"),
+        ("ecdh", {"d": "1", "x": None, "y": None}, "infinity is not a public key"),
+        ("variable-base", {"k": hex(SM2.n), "x": None, "y": None}, "below the group's order"),
+        ("variable-base", {"k": "1", "x": "0", "y": "0"}, "not on the curve"),
+        ("sqrmod", {"A": "1"}, 'write "A" as "a"'),
+        ("sm2-sign", {"d": "1", "e": "1", "K": "1"}, 'write "K" as "k"'),
+        ("hash-drbg", {"a": hex(2**256), "b": "1"}, r"below 2\^256"),
         ("variable-base", {"k": "1", "x": hex(GX + P), "y": hex(GY)}, "out of range"),
         ("point-double", {"x": "0", "y": "0"}, "not on the curve"),
         ("point-double", {"x": None, "y": hex(GY)}, "hexadecimal"),

@@ -162,7 +162,7 @@ def test_eval_pairs_a_point_of_g2_and_no_other():
     ]
     right, wrong, swapped, infinite = evaluated(PAIRINGS[0], "host", lines)
     assert "real part" in swapped["error"]
-    assert "infinity" in infinite["error"]
+    assert [int(text, 16) for text in infinite.values()] == [1] + [0] * 11
     assert tuple(int(text, 16) for text in right.values()) == expected("pairing", "bn254", good)
     assert "not in the group G2" in wrong["error"]
 
