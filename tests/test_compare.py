@@ -43,6 +43,13 @@ def test_each_verdict_between_two_runs(cli, base):
     assert [row["verdict"] for row in strict] == ["slower"]
 
 
+@pytest.mark.parametrize("samples", [2, 5])
+def test_too_few_samples_give_a_ratio_and_no_interval(cli, base, samples):
+    store(cli.folder / "new", JOB, piece(("a", 10, 0.5), samples=STEADY[:samples]))
+    (row,) = cli.json("compare", "old", "new")
+    assert (row["low"], row["ratio"], row["high"], row["verdict"]) == (None, 2, None, "undecided")
+
+
 @pytest.mark.parametrize(
     ("entry", "samples", "cause"),
     [

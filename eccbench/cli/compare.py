@@ -41,6 +41,8 @@ def _narrowed(rows: list[Row], **wanted: list[str] | None) -> list[Row]:
 
 def _row(pair: Pair, margin: float) -> dict[str, object]:
     low, ratio, high = (round(end, 4) for end in pair.ratio) if pair.ratio else (None,) * 3
+    if not pair.is_certain:
+        low = high = None
     return {
         **{key: pair.new[key] for key in ("run", *_SUMMARY[:4], "ops_per_s")},
         **{f"base_{key}": pair.base[key] for key in ("run", "variant", "batch", "ops_per_s")},
