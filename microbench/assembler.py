@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from eccbench import user_files
 from eccbench.errors import EccbenchError, unknown
 from eccbench.microbench import isa
 from eccbench.microbench.isa import Control, Operand, Slot, Statement
@@ -15,6 +16,10 @@ _STATEMENT = re.compile(
 _REGISTER = re.compile(r"R(Z|[0-9]{1,3})(\.REUSE)?")
 _PREDICATE = re.compile(r"(!?)P([T0-6])")
 _WHOLE_WARP = 0x1F
+
+MAX_BYTES = user_files.MIB
+# The check takes three times as many, and nvcc cannot build a skeleton of twice that again.
+MAX_INSTRUCTIONS = 4096
 
 
 def _register(text: str, slot: Slot) -> Operand:
@@ -147,10 +152,12 @@ def statement(text: str, target: str, line: int = 0) -> Statement:
 
 
 def parse(text: str, target: str) -> list[Statement]:
-    statements = []
+    statements: list[Statement] = []
     for number, line in enumerate(text.splitlines(), 1):
         if code := _COMMENT.sub(" ", line).strip():
             try:
+                if len(statements) == MAX_INSTRUCTIONS:
+                    raise EccbenchError(f"The limit is {MAX_INSTRUCTIONS:,} instructions.")
                 statements.append(statement(code, target, number))
             except EccbenchError as error:
                 raise EccbenchError(f"line {number}: {error}") from None
@@ -160,9 +167,8 @@ def parse(text: str, target: str) -> list[Statement]:
 
 
 def read(path: Path, target: str) -> list[Statement]:
+    text = user_files.read_text(path, MAX_BYTES)
     try:
-        return parse(path.read_text(encoding="utf-8-sig"), target)
-    except UnicodeDecodeError:
-        raise EccbenchError(f"{path} is not text in UTF-8. Save it as that.") from None
+        return parse(text, target)
     except EccbenchError as error:
         raise EccbenchError(f"{path}, {error}") from None

@@ -105,7 +105,9 @@ def test_a_fault_is_refused_with_its_line(line, cause):
     [
         (b"NOP\nIADD3 R1, R16, R17, RZ", "mine.sass, line 2: R1 is needed by the skeleton"),
         (b"// nothing", "no instruction"),
-        ("NOP".encode("utf-16"), "not text in UTF-8"),
+        ("NOP".encode("utf-16"), "not UTF-8 text"),
+        pytest.param(b"NOP\n" * 10_000, "line 4097: The limit is 4,096 instructions", id="long"),
+        pytest.param(b"// text\n" * 200_000, "larger than 1 MiB", id="large"),
         (b"FADD R16, R16, R16\nFMUL R17, R16, RZ", "mine.sass, line 2: it gives NaN"),
         (b"NOP", "No GPU was found"),
     ],

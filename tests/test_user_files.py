@@ -1,13 +1,15 @@
 """What all of a user's files share: the encoding, and the limits of size and nesting."""
 
 import json
+import resource
+import subprocess
 import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
-from eccbench import user_files
+from eccbench import declarations, records, user_files
 from eccbench.errors import EccbenchError
 
 
@@ -54,3 +56,39 @@ def test_a_home_folder_is_expanded_or_named(monkeypatch, tmp_path):
     assert user_files.expand_home("~/a") == tmp_path / "a"
     with pytest.raises(EccbenchError, match="~no-such-user, which is no known home"):
         user_files.expand_home("~no-such-user/a")
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "cause"),
+    [
+        (declarations.read, b"a = " + b"[" * 5000, "nested more than 100"),
+        (declarations.read, b"a = " + b"{a = " * 5000, "nested more than 100"),
+        (declarations.read, b"[" + b"a." * 100_000 + b"a]", "nested more than 100"),
+        (declarations.read, b"#" * 300_000, "larger than 256 KiB"),
+        (declarations.read, 'name = "a"'.encode("utf-16"), "UTF-16"),
+        (records.read, b"[" * 5000, "nested too deep"),
+        (records.read, "{}".encode("utf-16"), "UTF-16"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_manifests_and_records_have_these_limits(tmp_path, read, content, cause):
+    (path := tmp_path / "mine").write_bytes(content)
+    with pytest.raises(EccbenchError, match=f"mine .*{cause}"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("flag", "kind"), [("-v", resource.RLIMIT_AS), ("-d", resource.RLIMIT_DATA)]
+)
+def test_a_batch_beyond_the_shells_limit_is_refused_at_once(cli, flag, kind):
+    names = "--operation", "mulmod", "--curve", "sm2", "--variant", "sos"
+    done = subprocess.run(
+        cli.command("run", *names, "--backend", "host", "--batch", 20_000_000),
+        preexec_fn=lambda: resource.setrlimit(kind, (2 << 30, 2 << 30)),
+        cwd=cli.folder,
+        env=cli.environment(OPENBLAS_NUM_THREADS="1"),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    assert f"under `ulimit {flag}`" in done.stderr

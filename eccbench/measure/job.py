@@ -1,6 +1,7 @@
 """One (operation, curve) to measure: its variants, its batch sizes, and what they need."""
 
 import math
+import resource
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -43,6 +44,20 @@ def jobs_of(settings: Settings, device: Device) -> list["Job"]:
     for part in (part for job in jobs for part in job.parts):
         part.require_memory()
     return jobs
+
+
+def _process_limits() -> dict[str, int]:
+    """The bytes that a batch may take under each of the shell's limits: half of what is left.
+
+    The other half is for threads' stacks and heaps, and for the copies that the checks make.
+    """
+    used = psutil.Process().memory_info()
+    kinds = {"-v": (resource.RLIMIT_AS, used.vms), "-d": (resource.RLIMIT_DATA, used.data)}
+    return {
+        f"a batch under `ulimit {flag}`": max(0, limit - taken) // 2
+        for flag, (kind, taken) in kinds.items()
+        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY
+    }
 
 
 def nearest(sizes: Iterable[int], rows: int) -> int:
@@ -153,6 +168,7 @@ class Job:
         }
         if self.device.backend == "host":
             needs = {"this machine": (staged + on_device, self.device.memory_bytes)}
+        needs |= {name: (needs["this machine"][0], has) for name, has in _process_limits().items()}
         most = min(int(_USABLE_MEMORY * has) * rows // need for need, has in needs.values())
         if rows > (most := min(most, MAX_ROWS)):
             sizes = "; ".join(
