@@ -9,8 +9,9 @@ include:
   - sqrmod.sm2.cgbn-style-1
   - sqrmod.sm2.ci-1thread
   - "*mod.*.tuned*"
-  - "*.sm2.tuned*"
-  - "*.*256*.tuned*"
+  - "*-base.*256*.tuned*"
+  - ecd*.tuned*
+  - point-add.p256.tuned
   - "*mod.p192.sos"
   - "*mod.p224.sos"
   - "*mod.p384.sos"
@@ -18,8 +19,10 @@ include:
   - "*mod.p521.sos"
   - wide-mul.sm2.*
   - redc.sm2.*
-  - inverse.sm2.*
-  - point-*.sm2.*
+  - inverse.sm2.gecc*
+  - inverse.sm2.jacobian
+  - point-*.sm2.gecc
+  - point-*.sm2.jacobian
   - "*-base.sm2.*"
   - sm2-*.sm2.*
   # For the CPU baselines.

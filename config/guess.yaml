@@ -1,7 +1,7 @@
 # Guess, with the sweeps of its window and its table.
 include:
   - "*.p256.guess*"
-  - hash-drbg.*
+  - hash-drbg.*.guess
   # Independent code, to check them against.
   - "*-base.p256.tuned"
   - ecdsa-sign.p256.tuned

@@ -2,7 +2,8 @@
 # target than quick.yaml.
 include:
   - mulmod.sm2.*
-  - inverse.sm2.*
+  - inverse.sm2.gecc*
+  - inverse.sm2.jacobian
   - "*-base.sm2.gecc*"
   - "*-base.sm2.jacobian"
   - "*-base.sm2.rapidec-style"

@@ -124,7 +124,8 @@ def _of_curve(variant: CurveVariant, declared: Declared, own: list[str]) -> Iter
         if operation.curves and not {*operation.curves} & {*fields, *kernel.on_every_field}:
             raise EccbenchError(f"{name} runs on {', '.join(operation.curves)}. Add it to fields.")
         if variant.own_curves_field:
-            fields = dict.fromkeys(own, variant.own_curves_field) | fields
+            suitable = filter(operation.runs_on, own)
+            fields = dict.fromkeys(suitable, variant.own_curves_field) | fields
         plain = [(c, field_variant(f, c, declared), False) for c, f in fields.items()]
         ranked = [(c, f, True) for c in kernel.on_every_field for f in _fields(declared, c)]
         for curve, field, ranks in plain + ranked:
@@ -202,8 +203,12 @@ def select(
 def find(
     operation: str, curve: str, variant: str | None = None, plugins: Plugins = ()
 ) -> Benchmark:
+    """The default is tuned, or else sos, or else the first listed.
+
+    For every operation that takes a secret, that is constant-time code.
+    """
     matches = select([operation], [curve], [] if variant is None else [variant], plugins)
-    return next((match for match in matches if match.variant == DEFAULT_VARIANT), matches[0])
+    return max(matches, key=lambda b: (b.variant == DEFAULT_VARIANT, b.variant == PLAIN_FIELD))
 
 
 def by_job(chosen: Iterable[Benchmark]) -> dict[str, list[Benchmark]]:

@@ -86,4 +86,7 @@ def edge_rows(operation: str, curve: str) -> list[Row]:
         return signature_cases.verifications(CURVES[curve], sm2=operation == "sm2-verify")
     values = [_values(operand.kind, curve) for operand in own.operands]
     fitted = signature_cases.forbidden_nonces(CURVES[curve]) if own.scheme else []
+    if operation == "hash-drbg":
+        # A seed is any bytes, also those that are not below the order.
+        values = [[*seeds, (MODULI[curve],), (2**256 - 1,)] for seeds in values]
     return [sum(combination, ()) for combination in itertools.product(*values)] + fitted

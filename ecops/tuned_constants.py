@@ -47,10 +47,11 @@ def _glv(curve: Curve, bits: int) -> list[int]:
     return [beta, *(value % (1 << bits) for value in (*first, *second)), *quotients, *parities]
 
 
-def derive(curve: Curve) -> Derived:
+def derive(curve: Curve, glv: bool = True) -> Derived:
+    """With a = 0, `glv` needs a curve of prime order: others may have no such endomorphism."""
     limbs = -(-curve.p.bit_length() // 32)
     symbols = {"GROUP_ORDER": [curve.n]}
-    if curve.a == 0:
+    if glv and curve.a == 0:
         symbols["ENDOMORPHISM"] = _glv(curve, 32 * limbs)
     return Derived(
         macros={"ECC_CURVE_LIMBS": limbs},

@@ -1,4 +1,5 @@
-// k P by fixed windows of odd digits, over a table of P's odd multiples in local memory.
+// k P by fixed windows of odd digits, over a table of P's odd multiples in local memory. With a = 0
+// it uses GLV, and the curve must have a prime order. tuned_general.cuh takes any curve.
 #pragma once
 #include "ecops/tuned_constants.cuh"
 #include "ecops/tuned_digits.cuh"

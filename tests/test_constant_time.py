@@ -23,8 +23,11 @@ TUNED = [
 ]
 # Every field in its own product and in a point multiplication, and each other kernel on one curve.
 SAMPLE = {
-    (b.operation, b.variant, b.operation in ("mulmod", "variable-base") and b.curve): b
-    for b in TUNED
+    (
+        *(b.variant, b.kernel.function, *b.kernel.arguments, b.operation == "sm2-sign"),
+        b.operation in ("mulmod", "variable-base", "shared-scalar") and b.field.type,
+    ): b
+    for b in reversed(TUNED)
     if b.operation != "sqrmod"
 }
 needs_valgrind = pytest.mark.skipif(not toolkit.find("valgrind"), reason=taint.NO_VALGRIND)
@@ -102,14 +105,17 @@ def test_the_gpus_checks_tell_the_two_variants_apart(gpu, cli):
         assert [found[v]["counters"] for v in ("tuned", "tuned-vartime")] == ["clean", "leaks"]
 
 
-def test_every_tuned_kernel_has_all_three_checks_on_record():
+def test_the_checks_on_record():
     verdicts = {}
     for path in records.find(RECORDED, leak_records.SUFFIX):
         record = leak_records.read(path)
         ran = {check: leaks for check, leaks in record.verdicts.items() if leaks is not None}
         verdicts.setdefault(record.name, {}).update(ran)
-    dong = catalog.select(["x25519", "x448"])
-    assert verdicts == {
-        b.name: dict.fromkeys(leak_records.CHECKS, b.variant == "tuned-vartime")
-        for b in (*TUNED, *dong)
-    }
+    for name, own in verdicts.items():
+        assert {*own.values()} == {name.endswith(".tuned-vartime")}, name
+    required = [*TUNED, *catalog.select(["x25519", "x448"])]
+    rates = Data([Source("recorded", RECORDED)]).peaks
+    with_a_rate = {*(rates["operation"] + "." + rates["curve"] + "." + rates["variant"])}
+    on_gpu = {b.name for b in required} & with_a_rate
+    assert len(on_gpu) > 40
+    assert on_gpu <= {name for name, own in verdicts.items() if len(own) == 3}

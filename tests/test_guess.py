@@ -53,12 +53,16 @@ def test_the_reference_gives_those_without_additional_input(test_data):
         assert [*itertools.islice(drbg.requests(b"".join(case[:3]), 4), 2)][1] == case[-1]
 
 
-def test_a_nonce_is_drawn_again_until_it_is_below_the_order(backend):
-    """Four in five are too large for this one."""
-    entry = replace(catalog.find("hash-drbg", "p256-n"), curve="bn254-n")
+@pytest.mark.parametrize(("variant", "arguments"), [("guess", ()), ("tuned", ("100",))])
+def test_a_nonce_is_drawn_again_until_it_is_below_the_order(backend, variant, arguments):
+    """Four in five are too large for this one, so tuned gets more spare draws."""
+    entry = catalog.find("hash-drbg", "p256-n", variant)
+    kernel = entry.kernel.model_copy(update={"arguments": arguments})
+    program = Program(backend, plan_of(replace(entry, curve="bn254-n", kernel=kernel)))
     rows = random_rows("hash-drbg", "bn254-n", 20)
-    got = Program(backend, plan_of(entry)).evaluate(rows)
-    assert got == [expected("hash-drbg", "bn254-n", row) for row in rows]
+    for steps in (3, 1):
+        got = program.evaluate(rows, steps=steps)
+        assert got == [expected("hash-drbg", "bn254-n", row, steps) for row in rows]
     assert max(got) < (CURVES["bn254"].n,)
 
 

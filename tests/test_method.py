@@ -137,7 +137,8 @@ def test_a_shape_that_needs_too_much_shared_memory_is_passed_over(monkeypatch):
 
     def searched(*shapes):
         chosen = settings.resolve(TINY | {"shapes": shapes})
-        job = Job.of([catalog.find("inverse", "curve448")], backends.describe("host"), chosen)
+        entry = catalog.find("inverse", "curve448", "gecc")
+        job = Job.of([entry], backends.describe("host"), chosen)
         (result,) = sweep(job.with_witness(), lambda variant: None)["gecc"].values()
         return [*result.search]
 

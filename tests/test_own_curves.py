@@ -56,7 +56,7 @@ def point(multiple):
     return {"x": f"{x.n:096x}", "y": f"{y.n:096x}"}
 
 
-@pytest.mark.parametrize("variant", ["gecc", "jacobian", "window"])
+@pytest.mark.parametrize("variant", ["tuned", "gecc", "jacobian", "window"])
 def test_g1_of_bls12_381_agrees_with_py_ecc(cli, backend_name, variant):
     scalars = [1, 2, bls.curve_order - 1, 3**150]
     # (0, 2) is on the curve, and has the order 3.
@@ -76,7 +76,7 @@ def test_g1_of_bls12_381_agrees_with_py_ecc(cli, backend_name, variant):
     ("curve", "operation", "variants"),
     [
         ("bls12-381", "mulmod", ["sos", "cgbn-style-2", "dpf", "rns-32", "ci-4thread"]),
-        ("bls12-381", "fixed-base", ["gecc", "jacobian"]),
+        ("bls12-381", "fixed-base", ["tuned", "gecc", "jacobian"]),
         ("brainpool", "ecdsa-verify", ["jacobian"]),
         ("secp224r1", "point-add", ["gecc"]),
         ("poly1305", "inverse", ["gecc"]),

@@ -181,9 +181,15 @@ class SecretPoints(Subject):
 
 
 @pytest.mark.skipif(not toolkit.find("valgrind"), reason=taint.NO_VALGRIND)
-@pytest.mark.parametrize("operation", ["pairing", "pairing-check", "point-add"])
-def test_no_branch_or_address_depends_on_a_point(operation):
-    found = taint.check(SecretPoints(catalog.find(operation, "bn254", "tuned"), DEFAULT_SHAPE))
+@pytest.mark.parametrize(
+    "job",
+    [
+        *("pairing.bn254", "pairing-check.bn254", "point-add.bn254", "point-double.sm2"),
+        *("variable-base.p256", "variable-base.p192"),
+    ],
+)
+def test_no_branch_or_address_depends_on_a_point(job):
+    found = taint.check(SecretPoints(catalog.find(*job.split("."), "tuned"), DEFAULT_SHAPE))
     assert (found.branches, found.addresses) == (0, 0)
 
 

@@ -122,9 +122,9 @@ def test_a_fault_is_named_with_its_file(tmp_path, content, cause):
     [
         (
             {"operations": "inverse"},
-            [f"inverse.sm2.{v}" for v in ("gecc", "gecc-data-parallel", "jacobian")],
+            [f"inverse.sm2.{v}" for v in ("gecc", "gecc-data-parallel", "tuned", "jacobian")],
         ),
-        ({"operations": "inverse", "curves": "p521"}, ["inverse.p521.gecc"]),
+        ({"operations": "inverse", "curves": "p521"}, ["inverse.p521.gecc", "inverse.p521.tuned"]),
         (
             {"variants": ["dpf", "jacobian-dpf"]},
             ["mulmod.sm2.dpf", "variable-base.sm2.jacobian-dpf"],

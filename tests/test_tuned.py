@@ -15,6 +15,7 @@ from eccbench.program import Program
 NAMES = ["sm2", "p256", "secp256k1"]
 # In constant time, and not.
 WIDTHS = {"fixed-base": (8, 16), "variable-base": (4, 5)}
+GENERAL_WIDTHS = {"fixed-base": 5, "variable-base": 4}
 # Bits 4, 5 and 8 of n are set, so some scalar's last addition is of equal points at each width.
 TINY = {
     -3: Curve(p=8589934891, a=-3, b=5, n=38903, generator=(7639693840, 4282538638)),
@@ -23,19 +24,21 @@ TINY = {
 
 
 @pytest.mark.parametrize(
-    ("operation", "variant", "a"),
+    ("operation", "kernel_of", "variant", "a"),
     [
-        ("fixed-base", "tuned", -3),
-        *itertools.product(["variable-base"], ["tuned", "tuned-vartime"], TINY),
+        ("fixed-base", "sm2", "tuned", -3),
+        *itertools.product(["variable-base"], ["sm2"], ["tuned", "tuned-vartime"], TINY),
+        ("fixed-base", "p192", "tuned", 0),
+        *itertools.product(["variable-base"], ["p192"], ["tuned"], TINY),
     ],
 )
-def test_every_scalar_of_a_tiny_group(backend, monkeypatch, operation, variant, a):
+def test_every_scalar_of_a_tiny_group(backend, monkeypatch, operation, kernel_of, variant, a):
     curve, name = TINY[a], f"tiny{a}"
     # Two limbs are fewer than any real field has, and leave a generated parameter unused.
     monkeypatch.delenv("ECCBENCH_WERROR", raising=False)
     monkeypatch.setitem(CURVES, name, curve)
     monkeypatch.setitem(MODULI, name, curve.p)
-    entry = catalog.find(operation, "sm2", variant)
+    entry = catalog.find(operation, kernel_of, variant)
     plan = plan_of(replace(entry, curve=name, field=catalog.field_variant("sos", "sm2")))
     multiples = itertools.accumulate(
         [curve.generator] * (curve.n - 1),
@@ -49,7 +52,7 @@ def test_every_scalar_of_a_tiny_group(backend, monkeypatch, operation, variant, 
 def hard_scalars(n, width):
     """Those whose last addition may be of equal points, and each window's extreme digits."""
     lowest = n % (2 << width) - (1 << width)
-    every = sum(1 << i for i in range(0, 256, width))
+    every = sum(1 << i for i in range(0, n.bit_length(), width))
     ones = (1 << width) - 1
     patterns = [every * digit for digit in (1, ones, 1 << width - 1, ones >> 1)]
     return [
@@ -66,6 +69,8 @@ def hard_scalars(n, width):
 )
 def test_scalars_that_are_hard_for_a_width(backend, entry):
     curve, width = CURVES[entry.curve], WIDTHS[entry.operation][not entry.constant_time]
+    if entry.field.general:
+        width = GENERAL_WIDTHS[entry.operation]
     base = curve.generator * (entry.operation == "variable-base")
     rows = [(k, *base) for k in hard_scalars(curve.n, width)]
     want = [expected(entry.operation, entry.curve, row) for row in rows]
