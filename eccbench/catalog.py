@@ -41,6 +41,11 @@ class Benchmark:
         return f"{self.operation}.{self.curve}.{self.variant}"
 
     @property
+    def is_ours(self) -> bool:
+        """Whether all of its code is the project's, on whatever curve."""
+        return self.field.is_ours and self.kernel.is_ours
+
+    @property
     def job(self) -> str:
         """The variants of one job are measured together, on the same inputs."""
         return f"{self.operation}.{self.curve}"

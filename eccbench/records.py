@@ -68,6 +68,8 @@ class Build(Model):
     headers: list[str]
     # An identifier for each launch shape, or None where that does not compile.
     machine_code: dict[str, str | None] = {}
+    # Of a plug-in's multiplication: the machine code that checked its field interface.
+    interface: str | None = None
 
     def same_code(self, other: "Build") -> bool:
         """In every launch shape that both have. Where they share none, the source decides."""
@@ -198,6 +200,7 @@ class WrongBuild(Model):
     variant: str
     batch: int
     error: str
+    compiler: str
     build: Build
 
 
@@ -218,15 +221,19 @@ class Record(Model):
     def measurements(self) -> Iterator[Measurement]:
         return (measurement for piece in self.pieces for measurement in piece.measurements)
 
-    def known_wrong(self, build: Build) -> WrongBuild | None:
-        """Under whatever name it ran then."""
-        return next((wrong for wrong in self.wrong_builds if build.same_code(wrong.build)), None)
+    def known_wrong(self, build: Build, compiler: str) -> WrongBuild | None:
+        """Under whatever name it ran then. The source counts too: a comment can move __LINE__."""
+        for wrong in self.wrong_builds:
+            same_source = (wrong.build.fingerprint, wrong.compiler) == (build.fingerprint, compiler)
+            if same_source or build.same_code(wrong.build):
+                return wrong
+        return None
 
     def standing(self, piece: Piece, entry: Measurement) -> Measurement:
         """The entry, but without its rate if the same code gave a wrong output at any time."""
         fault: Measurement | WrongBuild | None
         if build := piece.builds.get(entry.variant):
-            fault = self.known_wrong(build)
+            fault = self.known_wrong(build, piece.provenance.compiler)
         else:
             # Format 1 knows code only by its fingerprint.
             code = entry.variant, entry.fingerprint
@@ -313,10 +320,18 @@ def add(path: Path, operation: str, curve: str, piece: Piece) -> None:
         piece = _keeping(piece, lambda entry: entry.is_conclusive or entry.key not in settled)
         new = piece.keys()
         older = [_keeping(old, lambda entry: entry.key not in new) for old in record.pieces]
+        compiler = piece.provenance.compiler
         for m in piece.measurements:
             build = piece.builds.get(m.variant)
-            if m.error and m.is_conclusive and build and not record.known_wrong(build):
-                wrong = WrongBuild(variant=m.variant, batch=m.batch, error=m.error, build=build)
-                record.wrong_builds.append(wrong)
+            if m.error and m.is_conclusive and build and not record.known_wrong(build, compiler):
+                record.wrong_builds.append(
+                    WrongBuild(
+                        variant=m.variant,
+                        batch=m.batch,
+                        error=m.error,
+                        compiler=compiler,
+                        build=build,
+                    )
+                )
         pieces = [kept for kept in (*older, piece) if kept.keys()]
         write_text(path, as_text(record.model_copy(update={"format": FORMAT, "pieces": pieces})))

@@ -5,13 +5,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support import snakemake
+from support import edit, snakemake
 
 from eccbench import catalog, machine_code_map
 from eccbench.build.identity import identify, machine_code
 from eccbench.build.texts import code_and_directives, python_code_of
 from eccbench.build.unit import Unit
-from eccbench.files import RECORDED
+from eccbench.files import RECORDED, ROOT
 from eccbench.plan import DEFAULT_SHAPE, Shape, plan_of
 
 CARD = "h100-80gb-hbm3"
@@ -102,6 +102,20 @@ def test_one_instruction_in_a_called_function_and_a_launch_each_count(tmp_path):
         )
 
     assert len({code(), code(increment=2), code(grid="resident")}) == 3
+
+
+@pytest.mark.parametrize("target", ["host", "sm_90"])
+def test_an_assert_brings_no_folder_into_the_machine_code(tmp_path, target):
+    def code(name):
+        folder = shutil.copytree(ROOT / "examples" / "schoolbook", tmp_path / name)
+        edit(folder / "schoolbook.cuh", "#pragma once", f"#include <cassert>  // {name}")
+        edit(
+            folder / "schoolbook.cuh", "    return {subtract", "assert(t[N] < 2); return {subtract"
+        )
+        benchmark = catalog.find("mulmod", "sm2", "schoolbook", [folder])
+        return machine_code(Unit(plan_of(benchmark)), target, DEFAULT_SHAPE)
+
+    assert code("here") == code("there")
 
 
 def test_nvccs_flags_are_part_of_a_build(monkeypatch):

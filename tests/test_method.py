@@ -92,7 +92,7 @@ def test_the_reference_decides_the_sample_and_rows_that_differ(backend, bad_rows
         outputs[name] = [backend.allocate(column.nbytes)]
         backend.upload(outputs[name][0], column)
         backend.wait()
-    name, fault = find_wrong(job, inputs, outputs, inputs.sample) or (None, "")
+    name, fault, _ = find_wrong(job, inputs, outputs, inputs.sample) or (None, "", 0)
     assert name == found
     assert not found or f"row {bad_rows[found]} of 100" in fault
 

@@ -3,10 +3,15 @@
 import shutil
 
 import pytest
-from support import edit
+from support import TINY, edit, made_up_piece, store
 
-from eccbench import records
+from eccbench import backends, catalog, records, settings
+from eccbench.backends.base import Memory
+from eccbench.errors import DefectError
 from eccbench.files import ROOT
+from eccbench.measure.job import Job
+from eccbench.measure.sweep import sweep
+from eccbench.program import Program
 
 PRODUCT = "    return {subtract_if_fits(t.template slice<N>(0), t[N], p())};"
 # Only in the chains, since the checks before them have small operands in their lowest limbs.
@@ -172,6 +177,59 @@ def test_a_kernel_that_writes_to_its_inputs_is_blamed_and_not_its_rival(cli, bac
     window.edit(LAST_LINE, f"{LAST_LINE}\nif (rows == 20) const_cast<Plain*>(k)[row][0] ^= 1;")
     assert "window: writes to its inputs" in window.run("jacobian", batches=[20], status=1)
     assert [wrong.variant for wrong in window.record.wrong_builds] == ["window"]
+
+
+def test_a_lone_kernel_gains_nothing_by_changing_its_inputs(cli):
+    window, first = Example(cli, "window", "variable-base"), "    const Affine base ="
+    window.edit(first, f"if (rows == 20 && row == 7) const_cast<Plain*>(k)[row][7] = 0;\n{first}")
+    assert "writes to its inputs" in window.run(batches=[20], checked_rows=1, status=1)
+
+
+def test_a_kernel_that_writes_into_its_rivals_output_is_blamed(monkeypatch, cli):
+    """Where buffers lie is chance, so the launch is made to do it."""
+    launch, victims = Program.enqueue, []
+
+    def overrunning(program, batch, **scalars):
+        launch(program, batch, **scalars)
+        if program.plan.field.name == "sos" and "steps" in scalars:
+            victims[:] = batch.of("output")
+        elif program.plan.field.name == "schoolbook" and "steps" in scalars and victims:
+            program.backend.fill(Memory(victims[0].address, 4), 0)
+
+    monkeypatch.setattr(Program, "enqueue", overrunning)
+    plugins = [ROOT / "examples" / "schoolbook"]
+    rivals = catalog.select(["mulmod"], ["sm2"], ["sos", "schoolbook"], plugins)
+    heard = []
+    with pytest.raises(DefectError, match="outside its buffers, into those of sos"):
+        sweep(Job.of(rivals, backends.describe("host"), settings.resolve(TINY)), heard.append)
+    assert heard[-1] == "schoolbook"
+
+
+def test_a_comment_erases_no_failure_of_a_kernel_with_an_assert(schoolbook):
+    schoolbook.edit("#pragma once", "#pragma once\n#include <cassert>")
+    schoolbook.edit(PRODUCT, f"assert(t[N] < 2);\n{RARE_FLIP}")
+    schoolbook.run(batches=[2000], status=1)
+    schoolbook.edit("#pragma once", "// It moves the assert's line.\n#pragma once")
+    assert "until its code changes" in schoolbook.run(batches=[20], status=1)
+
+
+def test_a_failure_of_format_1_is_run_again_before_there_is_a_rate(schoolbook):
+    old = made_up_piece(("schoolbook", 2000, "wrong"), gpu="host", backend="host")
+    store(schoolbook.cli.folder / "runs", "mulmod.sm2", old)
+    schoolbook.edit(PRODUCT, RARE_FLIP)
+    assert "wrong output in row" in schoolbook.run(batches=[20], status=1)
+
+
+def test_the_workflow_fails_for_what_is_found_after_a_good_run(brief):
+    schoolbook = Example(brief, "schoolbook", "mulmod")
+    schoolbook.edit(PRODUCT, RARE_FLIP)
+    schoolbook.run(command="reproduce")
+    schoolbook.edit(right := "sub_modulo(value, b.value", wrong := "sub_modulo(b.value, value")
+    assert "subtraction" in schoolbook.run(command="reproduce", status=1)
+    schoolbook.edit(wrong, right)
+    schoolbook.run(command="reproduce")
+    schoolbook.run(batches=[2000], status=1)
+    assert "wrong output in row" in schoolbook.run(command="reproduce", status=1)
 
 
 def test_a_compilers_variable_has_it_measured_again(brief, backend_name):

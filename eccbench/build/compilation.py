@@ -63,7 +63,9 @@ class Compilation:
                 link.symlink_to(path)
             includes = [f"-I{path}" for path in (folder, *links)]
             main, output = folder / next(iter(self.files)), folder / "output"
-            every = *includes, *self._compatibility, *flags
+            # An assert would put this folder's name into the machine code.
+            nameless = ["-Xcompiler"] * (self.program == "nvcc") + [f"-fmacro-prefix-map={folder}="]
+            every = *includes, *nameless, *self._compatibility, *flags
             done = toolkit.run(self.program, *every, main, to, output)
             if done.returncode:
                 raise self._failure(done.stdout, folder, links)

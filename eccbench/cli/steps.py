@@ -206,28 +206,33 @@ def sweep(settings: SettingsOption, gpu_type: str, stamp: Path) -> None:
     stamps.write(stamp, sweep_on_node(resolve(json.loads(settings)), gpu_type))
 
 
+def _on_model(context: Context, model: str, failures: dict[str, str]) -> dict[str, str]:
+    place = f" on {model}" * (len(context.models) > 1)
+    return {name + place: cause for name, cause in failures.items()}
+
+
+def _failures_on_record(context: Context) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for (model, _), job in context.jobs.items():
+        found |= _on_model(context, model, recording.failures(job))
+    for model, name in context.experiments:
+        record = lab_records.read(context.lab_record(model, name))
+        found |= _on_model(context, model, record.failures)
+    return found
+
+
 @app.command()
 def collect(settings: SettingsOption) -> None:
     context, whole = _context(settings), Stamp()
-
-    def note(model: str, failures: dict[str, str]) -> None:
-        place = f" on {model}" * (len(context.models) > 1)
-        whole.failures |= {name + place: cause for name, cause in failures.items()}
-
-    measured = {stamps.path(*key, "measured"): key[0] for key in context.jobs}
-    measured |= {stamps.path(*key, "ran"): key[0] for key in context.experiments}
+    models = {stamps.path(*key, "measured"): key[0] for key in context.jobs}
+    models |= {stamps.path(*key, "ran"): key[0] for key in context.experiments}
     for path in context.planned:
         done = stamps.read(path)
         whole.records += done.records
         whole.transient |= done.transient
-        if path in measured:
-            note(measured[path], done.failures)
-        else:
-            whole.failures |= done.failures
-    for (model, _), job in context.jobs.items():
-        note(model, recording.failures(job))
-    for model, name in context.experiments:
-        note(model, lab_records.read(context.lab_record(model, name)).failures)
+        own = _on_model(context, models[path], done.failures) if path in models else done.failures
+        whole.failures |= own
+    whole.failures |= _failures_on_record(context)
     stamps.write(stamps.COLLECTED, whole)
 
 
@@ -245,10 +250,11 @@ def render(settings: SettingsOption, disassemblies: Disassemblies = None, thread
 
 
 @app.command()
-def verdict(disassemblies: Disassemblies = None) -> None:
+def verdict(settings: SettingsOption, disassemblies: Disassemblies = None) -> None:
     failures: dict[str, str] = {}
     for path in disassemblies or []:
         built = DISASSEMBLIES.validate_json(path.read_bytes())
         failures |= {entry.name: entry.error for entry in built if entry.error}
-    failures |= stamps.read(stamps.COLLECTED).failures
-    raise_failures(failures, " Change its source, or remove its record, to have it measured again.")
+    # `eccbench run` may have found one since they were collected.
+    failures |= stamps.read(stamps.COLLECTED).failures | _failures_on_record(_context(settings))
+    raise_failures(failures)

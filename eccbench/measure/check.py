@@ -1,6 +1,7 @@
 """Decides whether outputs are right."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from eccbench.backends.base import Memory
 from eccbench.edge_cases import edge_rows
@@ -45,10 +46,16 @@ def _differing_row(inputs: Inputs, outputs: Iterable[Output]) -> int | None:
     return None
 
 
+class Wrong(NamedTuple):
+    name: str
+    fault: str
+    row: int
+
+
 def find_wrong(
     job: Job, inputs: Inputs, outputs: Mapping[str, Output], sample: Sequence[int] = ()
-) -> tuple[str, str] | None:
-    """A wrong output's name and its fault. With None, all are equal in every row.
+) -> Wrong | None:
+    """With None, all outputs are equal in every row.
 
     Python integers decide the rows of the sample, and a row on which two outputs differ.
     """
@@ -62,5 +69,5 @@ def find_wrong(
         results = inputs.rows_at(outputs[name], indices)
         for index, row, got in zip(indices, rows, results, strict=True):
             if fault := _mismatch(job, row, got, job.steps):
-                return name, f"wrong output in row {index} of {inputs.rows}: {fault}"
+                return Wrong(name, f"wrong output in row {index} of {inputs.rows}: {fault}", index)
     return None

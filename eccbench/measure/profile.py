@@ -22,7 +22,7 @@ def launch_once(job: Job, rows: int, shapes: Sequence[Shape]) -> None:
         batch = Batch.allocate(backend, plan, rows, inputs.memory)
         Program(backend, plan, shape).run(batch, steps=job.steps)
         if wrong := find_wrong(job, inputs, {benchmark.variant: batch.of("output")}, inputs.sample):
-            report_wrong(*wrong)
+            report_wrong(wrong.name, wrong.fault)
 
 
 def profile(job: Job, rows: int, shapes: Sequence[Shape]) -> list[str]:

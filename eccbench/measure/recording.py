@@ -12,6 +12,7 @@ from eccbench.build.unit import Unit
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
 from eccbench.files import replacing
+from eccbench.measure.field_check import interface_plan
 from eccbench.measure.job import Job
 from eccbench.measure.profile import profile
 from eccbench.measure.profiler import WrongOutputError
@@ -50,7 +51,14 @@ def _builds(job: Job, record: Record) -> dict[str, Build]:
         wrong = (own.build for own in record.wrong_builds if own.variant == benchmark.variant)
         more = (Shape.parse(shape) for own in wrong for shape in own.machine_code)
         shapes = [*dict.fromkeys([*job.shapes, *more])]
-        return identify(Unit(plan_of(benchmark)), job.device.target, shapes)
+        timed = identify(Unit(plan_of(benchmark)), job.device.target, shapes)
+        if benchmark.field.is_ours:
+            return timed
+        check = interface_plan(benchmark)
+        (code,) = identify(
+            Unit(check), job.device.target, [check.default_shape]
+        ).machine_code.values()
+        return timed.model_copy(update={"interface": code})
 
     return {benchmark.variant: build(benchmark) for benchmark in job.benchmarks}
 
@@ -70,28 +78,49 @@ def _store(job: Job, piece: Piece) -> None:
     records.add(job.record, job.operation.name, job.curve, piece)
 
 
+def _with_old_failures(part: Job, record: Record) -> Job:
+    """Format 1 does not say which code failed, so the sizes at which it did are run again."""
+    sizes = {
+        entry.batch
+        for piece in record.pieces
+        for entry in piece.measurements
+        if entry.error and not piece.builds and entry.variant in part.settings.variants
+    }
+    if sizes <= {*part.batches}:
+        return part
+    batches = sorted({*sizes, *part.batches})
+    return replace(part, settings=part.settings.model_copy(update={"batches": batches}))
+
+
 def record_measurements(job: Job) -> Piece:
     """Machine code that the record knows to be wrong is not run again."""
     # A folder that cannot be written, or a damaged record, should not cost a measurement.
     job.record.parent.mkdir(parents=True, exist_ok=True)
-    builds, measurements = _builds(job, record := _record(job)), []
+    origin, builds = _provenance(job), _builds(job, record := _record(job))
     wrong = {
-        variant: Failure(known.error, transient=False)
+        variant: Failure(f"{known.error}. That stands until its code changes", transient=False)
         for variant, build in builds.items()
-        if (known := record.known_wrong(build))
+        if (known := record.known_wrong(build, origin.compiler))
     }
-    for part in job.parts:
+
+    def store(measurements: list[Measurement]) -> Piece:
+        now = _builds(job, record)
+        if any(own.machine_code != now[name].machine_code for name, own in builds.items()):
+            raise EccbenchError(f"The code of {job.name} changed meanwhile. Run it again.")
+        _store(job, piece := Piece(provenance=origin, measurements=measurements, builds=builds))
+        return piece
+
+    measurements = []
+    for part in (_with_old_failures(part, record) for part in job.parts):
         left = [benchmark for benchmark in part.benchmarks if benchmark.variant not in wrong]
-        outcomes = {**measure(replace(part, benchmarks=left)), **wrong}
-        for name in (benchmark.variant for benchmark in part.benchmarks):
-            measurements += _entries(part, name, builds[name], outcomes[name])
-    if any(own.machine_code != builds[n].machine_code for n, own in _builds(job, record).items()):
-        raise EccbenchError(f"The code of {job.name} changed while it was measured. Run it again.")
-    measurements.sort(key=lambda entry: (entry.error is not None, entry.batch))
-    _store(
-        job, piece := Piece(provenance=_provenance(job), measurements=measurements, builds=builds)
-    )
-    return piece
+        for name, outcome in measure(replace(part, benchmarks=left)):
+            measurements += (entries := _entries(part, name, builds[name], outcome))
+            # The rest of the job may yet be killed.
+            if isinstance(outcome, Failure) and not outcome.transient:
+                store(entries)
+        for name in (name for name in part.settings.variants if name in wrong):
+            measurements += _entries(part, name, builds[name], wrong[name])
+    return store(sorted(measurements, key=lambda entry: (entry.error is not None, entry.batch)))
 
 
 def _wanted(job: Job) -> set[Hashable]:
@@ -108,7 +137,9 @@ def is_recorded(job: Job) -> bool:
         entry.key
         for piece in pieces
         for entry in piece.measurements
-        if entry.is_conclusive and piece.has_code(entry.variant, builds.get(entry.variant))
+        if entry.is_conclusive
+        and piece.has_code(entry.variant, builds.get(entry.variant))
+        and piece.builds[entry.variant].interface == builds[entry.variant].interface
     }
 
 

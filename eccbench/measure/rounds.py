@@ -11,10 +11,8 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
-
-from eccbench.errors import DefectError
 from eccbench.intervals import samples_needed
+from eccbench.measure.blame import blame
 from eccbench.measure.check import find_wrong
 from eccbench.measure.contestant import Contestant
 from eccbench.measure.inputs import Inputs
@@ -82,25 +80,15 @@ class Rounds:
         for position, entry in enumerate(group):
             # A row that nobody writes then differs too.
             entry.poison = POISON ^ 0xFF * (position % 2)
-        for entry in self._lot.sample(timed, len(timed)):
-            seconds[entry] = launch(entry)
+        # Before any variant can have changed the inputs.
         for entry in group[len(timed) :]:
             entry.launch_untimed()
+        for entry in self._lot.sample(timed, len(timed)):
+            seconds[entry] = launch(entry)
         outputs = {entry.name: entry.batch.of("output") for entry in group}
         if wrong := find_wrong(self.job, self.inputs, outputs, self.inputs.sample * with_sample):
-            self._require_intact_inputs(group)
-            (culprit,) = (entry for entry in group if entry.name == wrong[0])
-            culprit.announce()
-            raise DefectError(f"{wrong[1]} (shape {culprit.shape}, {about})")
+            raise blame(wrong, group, about)
         return [seconds[entry] for entry in timed]
-
-    def _require_intact_inputs(self, group: Sequence[Contestant]) -> None:
-        """All read the same buffers, so one that writes to them makes the others look wrong."""
-        intact = self.inputs.download()
-        for entry in group:
-            entry.launch_untimed()
-            if not all(map(np.array_equal, intact, self.inputs.download())):
-                raise DefectError("writes to its inputs")
 
     def search(self) -> dict[str, Shape]:
         """Each variant's fastest shape."""

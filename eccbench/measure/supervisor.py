@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+from collections.abc import Iterator
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -78,17 +79,23 @@ def _attempt(job: Job) -> Results | tuple[str, Failure]:
     return variant, failure
 
 
-def measure(job: Job) -> dict[str, dict[int, Result] | Failure]:
-    """By variant and batch size. It starts again without each variant or witness that fails."""
-    failures: dict[str, Failure] = {}
+def measure(job: Job) -> Iterator[tuple[str, dict[int, Result] | Failure]]:
+    """Each variant's results by batch size, or its failure as soon as that is known.
+
+    It starts again without each variant or witness that fails.
+    """
+    failed: list[str] = []
     while job.benchmarks:
         try:
-            job = job.with_witness(failures)
+            job = job.with_witness(failed)
         except KernelError as error:
-            unchecked = Failure(str(error), transient=True)
-            return {**failures, **{benchmark.variant: unchecked for benchmark in job.benchmarks}}
+            yield from ((b.variant, Failure(str(error), transient=True)) for b in job.benchmarks)
+            return
         if isinstance(outcome := _attempt(job), dict):
-            return {**failures, **outcome}
-        variant, failures[variant] = outcome
-        job = replace(job, benchmarks=[b for b in job.benchmarks if b.variant != variant])
-    return {**failures}
+            yield from outcome.items()
+            return
+        failed.append(outcome[0])
+        left = [benchmark for benchmark in job.benchmarks if benchmark.variant not in failed]
+        if len(left) < len(job.benchmarks):
+            yield outcome
+        job = replace(job, benchmarks=left)

@@ -18,7 +18,7 @@ def vouches_for(other: Benchmark, benchmark: Benchmark) -> bool:
         (b.field.type, b.field.arguments, b.field.lanes, b.kernel.function)
         for b in (benchmark, other)
     )
-    return other.field.is_ours and other.kernel.is_ours and ours != theirs
+    return other.is_ours and ours != theirs
 
 
 def _candidates(lone: Sequence[Benchmark], plugins: Plugins) -> Iterator[Benchmark]:

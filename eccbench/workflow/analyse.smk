@@ -38,7 +38,8 @@ rule verdict:
         "toolkit.yaml"
     params:
         step=context.command,
+        settings=context.chosen_settings(),
     message:
         "Looking for variants that failed"
     shell:
-        "{params.step} verdict {input.disassemblies:q} 2>&1 | tee {log:q}"
+        "{params.step} verdict --settings {params.settings:q} {input.disassemblies:q} 2>&1 | tee {log:q}"
