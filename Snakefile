@@ -10,7 +10,7 @@ from eccbench.files import PACKAGE
 from eccbench.workflow import launch, stamps
 from eccbench.workflow.context import Context
 
-context = Context.from_snakemake(config)
+context = Context.from_snakemake(config, workflow.config_settings)
 RULES = PACKAGE / "workflow"
 
 

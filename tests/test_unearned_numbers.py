@@ -199,9 +199,9 @@ def test_a_kernel_that_writes_into_its_rivals_output_is_blamed(monkeypatch, cli)
     monkeypatch.setattr(Program, "enqueue", overrunning)
     plugins = [ROOT / "examples" / "schoolbook"]
     rivals = catalog.select(["mulmod"], ["sm2"], ["sos", "schoolbook"], plugins)
-    heard = []
+    job, heard = Job.of(rivals, backends.describe("host"), settings.resolve(TINY)), []
     with pytest.raises(DefectError, match="outside its buffers, into those of sos"):
-        sweep(Job.of(rivals, backends.describe("host"), settings.resolve(TINY)), heard.append)
+        sweep(job.with_witness(), heard.append)
     assert heard[-1] == "schoolbook"
 
 

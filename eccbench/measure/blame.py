@@ -36,7 +36,7 @@ def blame(wrong: Wrong, group: Sequence[Contestant], about: str) -> KernelError:
         return DefectError(fault)
     for other in foreign:
         # Twice each way, since a race in the suspect also comes and goes.
-        trials = ([other], [], [other], [])
+        trials: list[list[Contestant]] = [[other], [], [other], []]
         if all(_is_wrong(suspect, wrong.row, beside) == bool(beside) for beside in trials):
             other.announce()
             return DefectError(f"writes outside its buffers, into those of {suspect.name}")

@@ -39,6 +39,10 @@ def _work(job: Job, pipe: "Connection[object, object]") -> None:
         pipe.send(sweep(job, pipe.send, exclusive_to_the_last(job.device.backend)))
     except (EccbenchError, OSError) as error:
         pipe.send(error)
+    except MemoryError:
+        pipe.send(
+            EccbenchError(f"There is too little memory for {job.name}. Choose a smaller batch.")
+        )
 
 
 def _attempt(job: Job) -> Results | tuple[str, Failure]:

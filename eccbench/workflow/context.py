@@ -29,6 +29,7 @@ from eccbench.build.identity import fingerprint, headers_read
 from eccbench.build.texts import code_and_directives, digest
 from eccbench.build.unit import HOST, Unit
 from eccbench.catalog import Benchmark
+from eccbench.config_files import CommandLine, read_again
 from eccbench.errors import EccbenchError
 from eccbench.files import PACKAGE, RECORDED, RECORDED_OUTSIDE, ROOT, SOURCE_FOLDERS
 from eccbench.lab_records import Experiment
@@ -106,10 +107,10 @@ class Context:
         return cls(settings, cards, {(job.device.folder, job.name): job for job in jobs})
 
     @classmethod
-    def from_snakemake(cls, config: Mapping[str, object]) -> "Context":
+    def from_snakemake(cls, config: Mapping[str, object], given: CommandLine) -> "Context":
         try:
             stamps.drop_orphans()
-            return cls.of(resolve(config))
+            return cls.of(resolve(read_again(config, given)))
         except EccbenchError as error:
             raise SystemExit(f"Error: {error}") from None
 
