@@ -114,6 +114,9 @@ def test_the_checks_on_record():
     for name, own in verdicts.items():
         assert {*own.values()} == {name.endswith(".tuned-vartime")}, name
     required = [*TUNED, *catalog.select(["x25519", "x448"])]
+    assert {name for name, own in verdicts.items() if "valgrind" in own} == {
+        b.name for b in required
+    }
     rates = Data([Source("recorded", RECORDED)]).peaks
     with_a_rate = {*(rates["operation"] + "." + rates["curve"] + "." + rates["variant"])}
     on_gpu = {b.name for b in required} & with_a_rate
