@@ -178,6 +178,13 @@ def test_a_second_users_tunnel_to_the_right_listener_gets_no_proof(servers, cli)
 
 
 @needs_headers
+@needs_root
+def test_a_second_user_with_the_token_gets_in_through_a_tunnel_of_their_own(servers, cli):
+    with second_user(cli, "tunnel", servers[1]) as process:
+        assert said_to_second_user(cli, "public_key", process.stdout.readline(), TOKEN) == "p256"
+
+
+@needs_headers
 def test_a_tunnel_to_the_server_needs_the_token(servers):
     with owners_tunnel(servers[0]) as port, pytest.raises(ServerError, match="--token-file"):
         Client(port)

@@ -7,7 +7,8 @@ from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eccbench.apps.access import sockets
+from eccbench.apps.access import same_user, sockets
+from eccbench.apps.access.addresses import remote_end
 from eccbench.apps.server import library
 from eccbench.apps.server.client import Client
 from eccbench.errors import DefectError, UsageError
@@ -59,9 +60,15 @@ class _Report(ctypes.Structure):
 def _admitted(place: str, load: Load) -> list[int]:
     """The descriptors of the load's connections, which the caller must close."""
     with ExitStack() as on_failure:
-        made = [
-            on_failure.enter_context(sockets.connect(place, load.token, load.patience_seconds))
-            for _ in range(load.connections)
+        first = on_failure.enter_context(sockets.connect(place, load.token, load.patience_seconds))
+        # With thousands of connections, it pays to look the name and the token up only once.
+        host, port = address = remote_end(first)
+        token = load.token or same_user.token_of(address, load.patience_seconds)
+        made = [first] + [
+            on_failure.enter_context(
+                sockets.connect(f"[{host}]:{port}", token, load.patience_seconds)
+            )
+            for _ in range(load.connections - 1)
         ]
         return [connection.detach() for connection in made]
 
