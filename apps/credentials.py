@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from eccbench import reference, twist
 from eccbench.apps import hashing
 from eccbench.apps.kernels import LIMBS, Kernels, random_scalars
+from eccbench.apps.twist_multiply import secret_multiple
 from eccbench.curves import BN_CURVES
 from eccbench.limbs import Column, row_at, to_column
 from eccbench.records import Model
@@ -84,5 +85,5 @@ def for_members(kernels: Kernels, group: Group, pseudonyms: Sequence[str]) -> Me
 
 
 def for_responder(group: Group, pseudonym: str) -> Responder:
-    point = twist.columns(twist.multiply(group.secret, in_g2(pseudonym.encode())))
+    point = secret_multiple(group.secret, in_g2(pseudonym.encode()))
     return Responder.model_validate({"pseudonym": pseudonym, "point": point})

@@ -70,8 +70,8 @@ def test_each_is_a_benchmark(name, backend_name, tmp_path):
 
 def test_every_module_is_in_a_fingerprint_or_known_not_to_be_timed():
     untimed = {"credential_files", "secret_files", "sequences", "server/client", "fingerprints"}
-    # A kernel's own fingerprint covers the script that derives its constants.
-    untimed.add("hash_constants")
+    # Issuing credentials is not timed, and a kernel's own fingerprint covers its constants' script.
+    untimed |= {"twist_multiply", "hash_constants"}
     modules = {
         str(path.relative_to(FOLDER).with_suffix(""))
         for path in FOLDER.glob("**/*.py")
