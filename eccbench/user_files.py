@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO, TextIOWrapper
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,11 @@ class BadFileError(EccbenchError):
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """Reads no further than `limit` bytes, so that a pipe with no end is refused too."""
-    with path.open("rb") as stream:
-        if path.stat().st_size <= limit and len(data := stream.read(limit + 1)) <= limit:
+    if path.stat().st_size <= limit:
+        with path.open("rb") as stream:
+            # In pieces, since one read would reserve memory for the whole limit.
+            data = b"".join(islice(iter(lambda: stream.read(MIB), b""), limit // MIB + 1))
+        if len(data) <= limit:
             return data
     units = {"MiB": MIB, "KiB": KIB, "bytes": 1}
     size = next(f"{limit // unit:,} {name}" for name, unit in units.items() if limit % unit == 0)
