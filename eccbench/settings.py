@@ -68,7 +68,7 @@ _FRACTION = BeforeValidator(partial(config_files.number, fractions=True))
 
 Count = Annotated[int, _NUMBER, Field(ge=1)]
 Positive = Annotated[float, _FRACTION, Field(gt=0, le=1e6)]
-Architecture = Annotated[str, Field(pattern=r"^sm_\d+$")]
+Architecture = Annotated[str, Field(pattern=r"^sm_\d+[af]?$")]
 GpuType = Annotated[str, AfterValidator(_gpu_type)]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]

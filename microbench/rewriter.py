@@ -41,7 +41,7 @@ def require_rewritable(target: str) -> None:
         known = ", ".join(a for a in toolkit.architectures() if isa.number_of(a) in isa.REWRITABLE)
         raise EccbenchError(
             f"{toolkit.version('nvcc')} does not know {target}. Choose from: {known}. "
-            "For sm_70, set CUDA_HOME to CUDA 12."
+            "For sm_70, run: eccbench setup --cuda 12"
         )
     if isa.number_of(target) not in isa.REWRITABLE:
         raise EccbenchError(

@@ -3,12 +3,17 @@
 import pytest
 
 from eccbench import catalog
+from eccbench.build import toolkit
 from eccbench.build.compile import FUSED_SUFFIX, build
 from eccbench.build.unit import Unit
 from eccbench.microbench import carry_fusion, predicates, sass
 from eccbench.microbench.instructions import WORD_BYTES, Instruction, parse
 from eccbench.microbench.isa import UnbuildableError
 from eccbench.plan import DEFAULT_SHAPE, plan_of
+
+needs_its_nvcc = pytest.mark.skipif(
+    not toolkit.version("nvcc").startswith(carry_fusion.NVCC), reason="this nvcc is not rewritten"
+)
 
 
 def cubin(variant, target="sm_90", curve="sm2", operation="mulmod"):
@@ -27,6 +32,7 @@ def code(*lines):
     ]
 
 
+@needs_its_nvcc
 @pytest.mark.parametrize("curve", ["sm2", "p256"])
 @pytest.mark.parametrize("operation", ["mulmod", "sqrmod"])
 def test_no_placeholder_is_left_and_a_step_has_fewer_additions(curve, operation):
@@ -45,6 +51,7 @@ def test_another_architecture_gets_the_code_of_tuned():
     assert words(cubin("tuned-iadd3", "sm_80")) == words(cubin("tuned", "sm_80"))
 
 
+@needs_its_nvcc
 def test_a_refused_kernel_gets_the_code_of_tuned(monkeypatch, tmp_path):
     def refuse(*_):
         raise UnbuildableError("a spill")

@@ -16,6 +16,7 @@ from support import NO_GPU
 
 from eccbench.backends import driver
 from eccbench.build import toolkit
+from eccbench.build.cache import cache_folder
 from eccbench.files import PACKAGE, ROOT
 
 pytest_plugins = ["stand_ins"]
@@ -257,3 +258,15 @@ def test_the_github_actions_run_on_node_24():
     used = dict(s["uses"].removeprefix("actions/").split("@v") for s in steps if "uses" in s)
     assert used.keys() == first_on_node_24.keys()
     assert all(int(used[name]) >= first for name, first in first_on_node_24.items())
+
+
+def test_a_home_that_cannot_be_written(brief):
+    # Root writes anywhere, but not below a file.
+    (home := brief.folder / "home").touch()
+    env = NO_GPU | {"HOME": str(home), "XDG_CACHE_HOME": "", "ECCBENCH_CACHE": ""}
+    reproduce = "reproduce", "--config", brief.config(operations=["mulmod"], variants=["sos"])
+    for command in (reproduce, ("sass", "--variant=sos")):
+        (line,) = brief(*command, env=env, status=1).stderr.splitlines()
+        assert "Set ECCBENCH_CACHE" in line
+    brief(*reproduce, env=env | {"ECCBENCH_CACHE": str(cache_folder())})
+    assert (brief.folder / "paper_figs" / "report.html").exists()

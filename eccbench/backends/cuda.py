@@ -36,8 +36,8 @@ class _Cubin:
             self._module = call(cu.cuModuleLoadData, binary.read_bytes())
         except KernelError as error:
             raise EccbenchError(
-                f"The driver cannot load what the toolkit built ({error}). Update the driver, "
-                "or set CUDA_HOME to a toolkit that is no newer than it."
+                f"The driver cannot load what the toolkit built ({error}). Run `eccbench doctor`, "
+                "or set CUDA_HOME to a toolkit that is no newer than the driver."
             ) from None
         _release_with(self, cu.cuModuleUnload, self._module)
         self._stream = stream

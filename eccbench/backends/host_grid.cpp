@@ -135,6 +135,7 @@ extern "C" void launch_grid(Kernel kernel, unsigned blocks, unsigned threads, un
       blockDim.x = threads;
       for (unsigned thread = 0; thread < threads; thread++) own.thread = thread, start(own);
       for (blockIdx.x = first; blockIdx.x < blocks; blockIdx.x += cores) run_block(own);
+      worker = nullptr;
     });
   }
   for (std::thread& thread : pool) thread.join();

@@ -18,18 +18,30 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ECCBENCH_CACHE") or user_cache_path("eccbench")).resolve()
 
 
+def _try_writing(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
 def writable_folder() -> Path:
     """The cache folder, made if need be. Raises with the remedy if it takes no new file."""
-    folder = cache_folder()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        _try_writing(folder := cache_folder())
     except OSError as error:
         raise EccbenchError(
             f"Compiled kernels cannot be kept in {folder}: {error.strerror}. "
             "Set ECCBENCH_CACHE to a folder in which you can write."
         ) from None
     return folder
+
+
+def variables_for_snakemake() -> dict[str, str]:
+    """It keeps a cache in the home, too. If that is read-only, it gets a place in ours."""
+    try:
+        _try_writing(user_cache_path("snakemake"))
+    except OSError:
+        return dict.fromkeys(["ECCBENCH_CACHE", "XDG_CACHE_HOME"], str(writable_folder()))
+    return {}
 
 
 def _checksum(path: Path) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from eccbench.build.cache import variables_for_snakemake
 from eccbench.build.texts import digest
 from eccbench.errors import EccbenchError, UsageError
 from eccbench.files import ROOT, write_text
@@ -42,7 +43,7 @@ def _snakemake(settings: Settings, out: Path, *arguments: str) -> None:
         *("--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)),
         *("--configfile", str(resolved), "--workflow-profile", str(ROOT / "profiles" / "default")),
     )
-    if subprocess.run(command).returncode:
+    if subprocess.run(command, env=os.environ | variables_for_snakemake()).returncode:
         raise EccbenchError(f"The workflow failed. The cause is above, and in {out / WORK}/logs.")
 
 
