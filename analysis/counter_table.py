@@ -1,6 +1,7 @@
 """The table of the hardware's counters."""
 
 import re
+import math
 from collections.abc import Mapping
 
 import pandas as pd
@@ -50,13 +51,13 @@ def main_stalls(metrics: Mapping[str, float]) -> list[str]:
 def passes_per_shared_access(metrics: Mapping[str, float]) -> float | None:
     """1 if no access of 32 bits meets a bank conflict."""
     passes, accesses = (
-        sum(metrics.get(f"{name}_{kind}.sum", 0) for kind in ("ld", "st"))
+        sum(metrics.get(f"{name}_{kind}.sum", math.nan) for kind in ("ld", "st"))
         for name in (
             "l1tex__data_pipe_lsu_wavefronts_mem_shared_op",
             "smsp__inst_executed_op_shared",
         )
     )
-    return passes / accesses if passes and accesses else None
+    return passes / accesses if passes > 0 and accesses > 0 else None
 
 
 def pipes_and_stalls(data: Data) -> Table:
