@@ -24,7 +24,7 @@ _SHAPES = [f"{threads}x{blocks}" for threads in (32, 64, 128, 256, 512) for bloc
 def _shape(text: str) -> Shape:
     if text not in _SHAPES:
         raise UsageError(f"{text!r} is no launch shape. Give one as `eccbench show` does: 512x1.")
-    return Shape._make(map(int, text.split("x")))
+    return Shape.parse(text)
 
 
 def subjects_named(names: Sequence[str], plugins: Sequence[Path]) -> list[Subject]:

@@ -56,7 +56,9 @@ def _print(entry: dict[str, Any]) -> None:
 def explain(
     operation: Annotated[str, typer.Argument(help="As in `eccbench list`.")],
     curve: Annotated[str, typer.Option(help="As in `eccbench list`.")] = "sm2",
-    variant: Annotated[str | None, typer.Option(help="By default tuned, or the first.")] = None,
+    variant: Annotated[
+        str | None, typer.Option(help="By default as in eval, or else the first with a rate.")
+    ] = None,
     results: Annotated[
         Path | None, typer.Option(exists=True, help="Your records. By default, the recorded ones.")
     ] = None,
@@ -71,11 +73,12 @@ def explain(
     plugins = tuple(plugin or ())
     benchmark = catalog.find(operation, curve, variant, plugins)
     sources = runs.with_recorded(results, plugins)
-    entries = [
-        prediction.explanation
-        for prediction in predictions(Data(sources), benchmark)
-        if prediction.row["source"] == sources[-1].name
-    ]
+    data, entries = Data(sources), []
+    others = [] if variant else catalog.select([operation], [curve], (), plugins)
+    for candidate in (benchmark, *others):
+        own = (p for p in predictions(data, candidate) if p.row["source"] == sources[-1].name)
+        if entries := [prediction.explanation for prediction in own]:
+            break
     if not entries:
         twin = (
             benchmark.field.general

@@ -220,7 +220,9 @@ def eval_(
         typer.FileText,
         typer.Argument(encoding="utf-8-sig", errors="replace", help="JSON Lines; - is stdin."),
     ] = "-",  # type: ignore[assignment]
-    variant: Annotated[str | None, typer.Option(help="By default tuned, or the first.")] = None,
+    variant: Annotated[
+        str | None, typer.Option(help="By default tuned, or else sos, or else the first.")
+    ] = None,
     backend: BackendOption = None,
     plugin: PluginOption = None,
 ) -> None:
