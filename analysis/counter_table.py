@@ -1,7 +1,7 @@
 """The table of the hardware's counters."""
 
-import re
 import math
+import re
 from collections.abc import Mapping
 
 import pandas as pd
