@@ -6,9 +6,17 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-_PREFIXES = {"n": -9, "u": -6, "µ": -6, "m": -3, "": 0, "K": 3, "M": 6, "G": 9, "T": 12}
-_BASES = {"second": "second", "s": "second", "byte": "byte", "hz": "hertz", "Hz": "hertz"}
-_PREFIXED = re.compile(f"([{''.join(_PREFIXES)}]?)({'|'.join(_BASES)})")
+_SMALL, _LARGE = {"n": -9, "u": -6, "µ": -6, "m": -3}, {"k": 3, "m": 6, "g": 9, "t": 12}
+# In lower case: the unit tells milli from mega, whatever a spreadsheet did to the letters.
+_UNITS = {
+    prefix + spelling: (base, exponent)
+    for spelling, base, prefixes in [
+        *((spelling, "second", _SMALL) for spelling in ("s", "second")),
+        ("byte", "byte", _LARGE),
+        ("hz", "hertz", _LARGE),
+    ]
+    for prefix, exponent in {"": 0, **prefixes}.items()
+}
 
 # ncu's mark of a doubtful value, and what follows a total: its instances, or how many there are.
 _AROUND = re.compile(r"^\(!\)\s*|\s*%?\s*([({].*)?$", re.DOTALL)
@@ -50,10 +58,9 @@ def _base_unit(unit: str) -> tuple[str, int]:
     """The unit without prefixes, and the power of ten that converts to it."""
     parts, exponent = [], 0
     for position, part in enumerate(unit.split("/")):
-        found = _PREFIXED.fullmatch(part)
-        parts.append(_BASES[found[2]] if found else part)
-        if found:
-            exponent += _PREFIXES[found[1]] * (-1 if position else 1)
+        base, own = _UNITS.get(part.lower(), (part, 0))
+        parts.append(base)
+        exponent += -own if position else own
     return "/".join(parts), exponent
 
 
@@ -80,10 +87,16 @@ def _require_text(cell: Cell) -> None:
 
 def _is_count(cell: Cell) -> bool:
     """Whether the value must be a whole number."""
-    if cell.unit in ("ns", "nsecond", "byte"):
-        return not re.search(r"\.(avg|ratio)", cell.metric)
+    (base, exponent), metric = _base_unit(cell.unit), cell.metric.lower()
+    if (base, exponent) in (("second", -9), ("byte", 0)):
+        return not re.search(r"\.(avg|ratio)", metric)
+    return metric.endswith(".sum") and exponent == 0 and base != "second"
+
+
+def _has_decimals(cell: Cell) -> bool:
+    """ncu always prints them in percent, and with any prefix but that of nanoseconds."""
     base, exponent = _base_unit(cell.unit)
-    return cell.metric.endswith(".sum") and exponent == 0 and base != "second"
+    return base == "%" or (exponent != 0 and (base, exponent) != ("second", -9))
 
 
 def _by_units(doubtful: Sequence[Cell], delimiter: str) -> _Notation:
@@ -93,10 +106,10 @@ def _by_units(doubtful: Sequence[Cell], delimiter: str) -> _Notation:
     first = doubtful[0]
     # ncu prints two decimals or six. A spreadsheet that drops zeros and writes a decimal comma
     # does not separate cells by commas.
-    if "," in _total(first) and delimiter == ",":
+    has_decimals = any(map(_has_decimals, doubtful))
+    if "," in _total(first) and delimiter == "," and not has_decimals:
         return POINT
-    # With a prefix or in percent, ncu always prints decimals.
-    if "." in _total(first) and any(c.unit == "%" or _base_unit(c.unit)[1] for c in doubtful):
+    if "." in _total(first) and has_decimals:
         return POINT
     raise _fault(
         first, f"and only the locale tells a decimal sign from a sign of thousands. {_EXPORT_AGAIN}"

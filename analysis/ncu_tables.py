@@ -101,9 +101,10 @@ class Table:
 
     def _is_units(self, cells: Sequence[str]) -> bool:
         """Whether it is a raw page's row of units: text under metrics, and nothing else."""
-        return all(
-            at in self._metrics and not cell[0].isdigit() for at, cell in enumerate(cells) if cell
-        )
+        # pandas saves its row numbers in a column without a heading.
+        unnamed = {at for at, heading in enumerate(self.headings) if not heading}
+        filled = ((at, cell) for at, cell in enumerate(cells) if cell and at not in unnamed)
+        return all(at in self._metrics and not cell[0].isdigit() for at, cell in filled)
 
     def add(self, row: _Row, follows_row: bool, ends_file: bool) -> bool:
         """Returns whether the line belongs to the table, and raises if it is a damaged row."""
@@ -136,6 +137,9 @@ class Table:
         described = [self._columns[name] for name in _LAUNCH if name in self._columns]
         # Sorting in a spreadsheet moves the row of units from the top.
         units = next((cells for _, cells in self.rows if not cells[self._key]), None)
+        for name, unit in () if units else self._metrics.values():
+            if not unit and re.search(r"(time_duration|bytes\w*)\.(sum|avg)$", name, re.IGNORECASE):
+                raise ValueError(f"{name} has no unit. Keep the row of units under the header")
         for place, (line, cells) in enumerate(self.rows):
             number = cells[self._key] if "id" in self._columns else ""
             if not cells[self._key]:

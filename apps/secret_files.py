@@ -44,10 +44,16 @@ def read_pem(path: Path) -> str:
 
 
 def is_public(path: Path) -> bool:
-    """Whether its mode, and that of every folder above it, lets every user read it."""
+    """Whether its mode, and that of every folder above it, lets other users read it."""
+
+    def allows(own: Path, of_group: int, of_others: int) -> bool:
+        status = own.stat()
+        # Many systems give each user a group of their own, with the same number.
+        return bool(status.st_mode & (of_others | of_group * (status.st_gid != status.st_uid)))
+
     path = path.resolve()
     return (
         path.is_file()
-        and bool(path.stat().st_mode & stat.S_IROTH)
-        and all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
+        and allows(path, stat.S_IRGRP, stat.S_IROTH)
+        and all(allows(folder, stat.S_IXGRP, stat.S_IXOTH) for folder in path.parents)
     )

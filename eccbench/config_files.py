@@ -35,9 +35,8 @@ def _require_no_thousands(run: Sequence[yaml.Node]) -> None:
     parts = [n.value if isinstance(n, yaml.ScalarNode) and not n.style else "" for n in run]
     if not all(map(str.isdecimal, parts)):
         return
-    groups = [part for part in parts[1:] if len(part) == 3]
-    is_list = max(map(len, parts)) > 3 or all(int(part).bit_count() == 1 for part in parts)
-    if any(group.startswith("0") or not is_list for group in groups):
+    pairs = [(a, b) for a, b in pairwise(parts) if len(a) <= 3 and len(b) == 3]
+    if any(b[0] == "0" or {int(a).bit_count(), int(b).bit_count()} != {1} for a, b in pairs):
         raise UsageError(
             f"line {run[0].start_mark.line + 1}: a comma in {','.join(parts)[:60]} may be a "
             "thousands separator. Write each number without one, and a space after each comma."

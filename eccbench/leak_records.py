@@ -50,6 +50,10 @@ class Timings(Model):
     fixed: Annotated[list[Seconds], Field(min_length=20)]
     random: Annotated[list[Seconds], Field(min_length=20)]
 
+    # Of the same launches. Format 1 has none.
+    fixed_cycles: list[int] = Field(default_factory=list)
+    random_cycles: list[int] = Field(default_factory=list)
+
     def _difference(self) -> tuple[float, float]:
         """Of the means, with its standard error."""
         pooled = sorted(self.fixed + self.random)

@@ -25,6 +25,9 @@ def export(unit, value):
         ("cycle/nsecond", "1.98", 1.98e9, "cycle/second"),
         ("Kbyte/block", "1.024", 1024, "byte/block"),
         ("Ghz", "1.98", 1.98e9, "hertz"),
+        ("mbyte", "52.24", 52.24e6, "byte"),
+        ("MS", "24.29", 24.29e-3, "second"),
+        ("GBYTE/S", "1.5", 1.5e9, "byte/second"),
         ("sector", "7", 7, "sector"),
         ("%", "n/a", None, "%"),
     ],
@@ -33,6 +36,19 @@ def test_values_come_in_base_units_and_a_missing_one_is_not_zero(unit, text, val
     assert ncu.parse("program output\n" + export(unit, text)) == [
         ("0", "k<a, b>", "m", value, base)
     ]
+
+
+def test_a_decimal_comma_is_not_taken_for_thousands():
+    with pytest.raises(ValueError, match="only the locale"):
+        ncu.parse(export("ms", "1,234"))
+
+
+def test_a_raw_page_keeps_its_units_through_pandas_and_is_refused_without_them():
+    header, units, row = "ID,Kernel Name,dram__bytes.sum", ",,Mbyte", "0,k,1.25"
+    (read,) = ncu.parse(f",{header}\n0,{units}\n1,{row}\n")
+    assert (read.value, read.unit) == (1.25e6, "byte")
+    with pytest.raises(ValueError, match="has no unit"):
+        ncu.parse(f"{header}\n{row}\n")
 
 
 def test_no_rows_is_an_error():

@@ -39,7 +39,7 @@ def test_other_ways_to_save_or_type_it(tmp_path, content):
         ("batches: [0100, 10_000, 1e6]", [100, 10_000, 10**6]),
         ("batches: [100, 200]", [100, 200]),
         ("batches: [64,128]", [64, 128]),
-        ("batches: [100,200,1000]", [100, 200, 1000]),
+        ("batches: [100,1000,2000]", [100, 1000, 2000]),
         ("shapes: [[128,4],[32,1]]", [(128, 4), (32, 1)]),
         ("seconds_per_batch: 1.125", 1.125),
         ("gpu_types: [4090, 0100, 1.10]", ["4090", "0100", "1.10"]),
@@ -90,7 +90,10 @@ def test_what_snakemake_read_is_read_again_by_the_same_rules(tmp_path):
         ("shapes: []", "shapes"),
         ("batches: [1,000]", "comma in 1,000 may be a thousands separator"),
         ("\nbatches: [512, 16,384]", "line 2: a comma in 16,384 may be a thousands"),
-        *((f"batches: [{n}]", "thousands separator") for n in ("8,192,16,384", "1024,2,048")),
+        *(
+            (f"batches: [{n}]", "thousands separator")
+            for n in ("8,192,16,384", "1024,2,048", "1024,65,536")
+        ),
         ("batches: [1,048,576]", "thousands separator"),
         *((f"batches: {n}", "thousands separator") for n in ("16,384", "16 384", "16'384")),
         *((f"batches: [{n}]", "thousands separator") for n in ("2.000", "'2.000'", "1.048.576")),

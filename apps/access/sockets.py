@@ -118,7 +118,7 @@ def connect(
     with ExitStack() as on_failure:
         connection = on_failure.enter_context(_reach(place, timeout, retry_seconds))
         try:
-            token = token or same_user.token_of(addresses.remote_end(connection), timeout)
+            token = token.strip() or same_user.token_of(addresses.remote_end(connection), timeout)
             proofs.prove(connection, token)
         except AccessError as error:
             raise AccessError(f"Cannot use {place}: {error}.") from None

@@ -11,6 +11,7 @@ import typer
 from eccbench.apps import secret_files
 from eccbench.apps.access import sockets
 from eccbench.apps.access.addresses import Address
+from eccbench.errors import EccbenchError
 
 TokenFile = Annotated[
     Path | None,
@@ -30,12 +31,17 @@ def token_to_listen(path: Path | None) -> str:
     if path and not path.exists():
         secret_files.write(path, sockets.new_token())
         print(f"{path} now holds a new token. Give the other side a copy.", file=sys.stderr)
+    if path and secret_files.is_public(path):
+        raise EccbenchError(
+            f"Other users can read {path}, and so could get in. Remove it to have a new token "
+            f"made, or run: chmod 600 {shlex.quote(str(path))}"
+        )
     return token_to_connect(path)
 
 
 def announce(address: Address, secrets: Iterable[Path | None]) -> None:
-    """Says that the application is ready, and which of its secrets are open to every user."""
+    """Says that the application is ready, and which of its secrets are open to other users."""
     print("Listening on {}:{}".format(*address), file=sys.stderr, flush=True)
     for path in filter(secret_files.is_public, filter(None, secrets)):
         remedy = f"chmod 600 {shlex.quote(str(path))}"
-        print(f"Every user of this machine can read {path}. Run: {remedy}", file=sys.stderr)
+        print(f"Other users of this machine can read {path}. Run: {remedy}", file=sys.stderr)

@@ -94,12 +94,17 @@ class Rig:
         """A kernel that did no work would pass every check."""
         return all(np.array_equal(*pair) for pair in zip(self._answers, output, strict=True))
 
-    def launch(self, rows: Sequence[Row]) -> float:
-        """Checks the output, and returns the seconds."""
-        self.load(rows)
-        timing = self.program.backend.time(lambda: self.program.enqueue(self.batch))
+    def enqueue(self) -> None:
+        self.program.enqueue(self.batch)
+
+    def require_right(self) -> None:
         self.batch.download(self._output)
         self.program.backend.wait()
         if not self.is_right(self._output):
             raise KernelError("gave a wrong output")
-        return timing.seconds
+
+    def launch(self, rows: Sequence[Row]) -> None:
+        """From a cold cache. It checks the output."""
+        self.load(rows)
+        self.program.backend.time(self.enqueue)
+        self.require_right()

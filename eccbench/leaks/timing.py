@@ -4,9 +4,11 @@ After Reparaz, Balasch and Verbauwhede, "Dude, is my code constant time?".
 """
 
 import random
+from collections import defaultdict
 
 from eccbench.backends.base import Backend
 from eccbench.leak_records import Timings
+from eccbench.leaks.cycles import CycleCounter
 from eccbench.leaks.subject import Rig, Subject
 
 # Of each class.
@@ -21,10 +23,16 @@ def check(subject: Subject, backend: Backend, seed: int) -> Timings:
     pool = [row for own in _RANDOM_SEEDS for row in subject.random(own)]
     fixed = subject.fixed(1)
     rig.launch(fixed)
-    samples: dict[bool, list[float]] = {True: [], False: []}
+    counter = CycleCounter(backend)
+    counter.time(rig.enqueue)
+    samples: dict[str, list[float]] = defaultdict(list)
     for is_fixed in lot.sample([True, False], 2 * _LAUNCHES, counts=[_LAUNCHES] * 2):
         # Both classes take the same steps here, so that they leave the host and the card alike.
         drawn = [lot.choice(pool[lane :: len(fixed)]) for lane in range(len(fixed))]
-        seconds = rig.launch(fixed if is_fixed else drawn)
-        samples[is_fixed].append(float(f"{seconds:.7g}"))
-    return Timings(fixed=samples[True], random=samples[False])
+        rig.load(fixed if is_fixed else drawn)
+        seconds, cycles = counter.time(rig.enqueue)
+        rig.require_right()
+        kind = "fixed" if is_fixed else "random"
+        samples[kind].append(float(f"{seconds:.7g}"))
+        samples[f"{kind}_cycles"].append(cycles)
+    return Timings.model_validate(samples)

@@ -1,0 +1,6 @@
+// Stores the cycle counter of each multiprocessor that gets a block.
+extern "C" __global__ void read_clocks(unsigned slots, unsigned long long* clocks) {
+  unsigned id;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
+  if (threadIdx.x == 0 && id < slots) clocks[id] = clock64();
+}
