@@ -13,7 +13,7 @@ from eccbench.leak_records import T_LIMIT, LeakRecord
 
 _COLUMNS = [
     *("Operation", "Curve", "Variant", "Declared", "Branches", "Addresses", "Card", "Shape"),
-    *("Counts that differ", "t", "Resolution (µs)", "Found", "Notes"),
+    *("Counts that differ", "t", "t of cycles", "Resolution (µs)", "Found", "Notes"),
 ]
 
 
@@ -31,7 +31,7 @@ def _row(
         run,
         gpu and gpu.shape and "{}x{}".format(*gpu.shape),
         len(counts.differing) if counts else None,
-        *((timings.t, 1e6 * timings.resolution) if timings else (None, None)),
+        *((timings.t, timings.t_of_cycles, 1e6 * timings.resolution) if timings else [None] * 3),
         "a leak" if leaks else "nothing" if taint or timings else None,
         " ".join(filter(None, [*(record.left_out for record in both), doubt])),
     ]
@@ -54,9 +54,9 @@ def constant_time(data: Data) -> Table:
     return Table(
         "Checks for constant time. On the host: the branches and addresses that valgrind saw "
         "depend on a secret. On a card: how many counts of instructions and memory sectors differ "
-        "between secrets, and Welch's t for a fixed secret against random ones, a leak beyond "
-        f"{T_LIMIT}. The resolution is the difference in time that would have reached that. A dash "
+        "between secrets, and Welch's t for a fixed secret against random ones, in seconds and in "
+        f"cycles, a leak beyond {T_LIMIT}. The resolution is the difference in time that would have reached that. A dash "
         "is a check that did not run.",
         pd.DataFrame(_rows(data), columns=_COLUMNS),
-        {"t": 1, "Resolution (µs)": 2},
+        {"t": 1, "t of cycles": 1, "Resolution (µs)": 2},
     )

@@ -1,5 +1,6 @@
 """The constant-time checks' part of the result format (docs/results.md): a file per benchmark."""
 
+from collections.abc import Sequence
 from math import copysign, inf, sqrt
 from pathlib import Path
 from statistics import fmean, variance
@@ -44,38 +45,47 @@ class Counts(Model):
         return bool(self.differing)
 
 
+def _difference(fixed: Sequence[float], random: Sequence[float]) -> tuple[float, float]:
+    """Of the means, with its standard error."""
+    pooled = sorted([*fixed, *random])
+    longest = pooled[int(_KEPT_SHARE * len(pooled))]
+    fixed, random = ([min(s, longest) for s in own] for own in (fixed, random))
+    error = sqrt(variance(fixed) / len(fixed) + variance(random) / len(random))
+    return fmean(random) - fmean(fixed), error
+
+
+def _welch(fixed: Sequence[float], random: Sequence[float]) -> float:
+    difference, error = _difference(fixed, random)
+    return difference / error if error else difference and copysign(inf, difference)
+
+
 class Timings(Model):
     """Of launches with one fixed secret, and with random ones."""
 
     fixed: Annotated[list[Seconds], Field(min_length=20)]
     random: Annotated[list[Seconds], Field(min_length=20)]
-
     # Of the same launches. Format 1 has none.
-    fixed_cycles: list[int] = Field(default_factory=list)
-    random_cycles: list[int] = Field(default_factory=list)
-
-    def _difference(self) -> tuple[float, float]:
-        """Of the means, with its standard error."""
-        pooled = sorted(self.fixed + self.random)
-        longest = pooled[int(_KEPT_SHARE * len(pooled))]
-        fixed, random = ([min(s, longest) for s in own] for own in (self.fixed, self.random))
-        error = sqrt(variance(fixed) / len(fixed) + variance(random) / len(random))
-        return fmean(random) - fmean(fixed), error
+    fixed_cycles: Annotated[list[int], Field(min_length=20)] | None = None
+    random_cycles: Annotated[list[int], Field(min_length=20)] | None = None
 
     @property
     def t(self) -> float:
-        """Welch's."""
-        difference, error = self._difference()
-        return difference / error if error else difference and copysign(inf, difference)
+        return _welch(self.fixed, self.random)
+
+    @property
+    def t_of_cycles(self) -> float | None:
+        """Beside `t`, it tells a leak of the code from one of the card's clock."""
+        fixed, random = self.fixed_cycles, self.random_cycles
+        return _welch(fixed, random) if fixed and random else None
 
     @property
     def resolution(self) -> float:
         """The smallest difference, in seconds, that would have counted as a leak."""
-        return T_LIMIT * self._difference()[1]
+        return T_LIMIT * _difference(self.fixed, self.random)[1]
 
     @property
     def leaks(self) -> bool:
-        return abs(self.t) > T_LIMIT
+        return max(abs(self.t), abs(self.t_of_cycles or 0)) > T_LIMIT
 
 
 class LeakRecord(Model):

@@ -337,4 +337,6 @@ def test_a_new_token_is_private_and_a_public_one_is_named(cli):
     path = cli.folder / "new"
     assert (path.stat().st_mode & 0o777, len(secret_files.read_token(path))) == (0o600, 64)
     path.chmod(0o644)
-    assert "chmod 600 new" in first_lines()
+    said = first_lines()
+    assert "chmod 600 new" in said
+    assert "Listening" not in said

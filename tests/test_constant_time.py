@@ -10,11 +10,12 @@ from eccbench.analysis.data import Data
 from eccbench.analysis.leak_table import constant_time
 from eccbench.analysis.runs import Source
 from eccbench.build import toolkit
+from eccbench.build.unit import Unit
 from eccbench.files import RECORDED, ROOT
 from eccbench.leak_records import Timings
 from eccbench.leaks import taint
 from eccbench.leaks.subject import Subject, secret_columns
-from eccbench.plan import DEFAULT_SHAPE
+from eccbench.plan import DEFAULT_SHAPE, plan_of
 
 TUNED = [
     b
@@ -112,7 +113,9 @@ def test_the_checks_on_record():
         ran = {check: leaks for check, leaks in record.verdicts.items() if leaks is not None}
         verdicts.setdefault(record.name, {}).update(ran)
     for name, own in verdicts.items():
-        assert {*own.values()} == {name.endswith(".tuned-vartime")}, name
+        expected = dict.fromkeys(own, name.endswith(".tuned-vartime"))
+        # docs/constant-time.md describes it.
+        assert own == expected | ({"timing": True} if name == "fixed-base.p521.tuned" else {}), name
     required = [*TUNED, *catalog.select(["x25519", "x448"])]
     assert {name for name, own in verdicts.items() if "valgrind" in own} == {
         b.name for b in required
@@ -122,3 +125,16 @@ def test_the_checks_on_record():
     on_gpu = {b.name for b in required} & with_a_rate
     assert len(on_gpu) > 40
     assert on_gpu <= {name for name, own in verdicts.items() if len(own) == 3}
+    # A general field's cubin serves all moduli of one size, and shared-scalar is variable-base's.
+    source = {b.name: Unit(plan_of(b)).generated["unit.cu"] for b in required}
+    checked = {source[name] for name, own in verdicts.items() if len(own) == 3}
+    assert [name for name in source if source[name] not in checked] == []
+
+
+def test_a_difference_in_cycles_alone_is_a_leak():
+    seconds, cycles = [1.0, 2.0] * 10, [100, 101] * 10
+    assert not Timings(
+        fixed=seconds, random=seconds, fixed_cycles=cycles, random_cycles=cycles
+    ).leaks
+    later = [own + 5 for own in cycles]
+    assert Timings(fixed=seconds, random=seconds, fixed_cycles=cycles, random_cycles=later).leaks
