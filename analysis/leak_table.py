@@ -55,8 +55,8 @@ def constant_time(data: Data) -> Table:
         "Checks for constant time. On the host: the branches and addresses that valgrind saw "
         "depend on a secret. On a card: how many counts of instructions and memory sectors differ "
         "between secrets, and Welch's t for a fixed secret against random ones, in seconds and in "
-        f"cycles, a leak beyond {T_LIMIT}. The resolution is the difference in time that would have reached that. A dash "
-        "is a check that did not run.",
+        f"cycles, a leak beyond {T_LIMIT}. The resolution is the difference in time that would "
+        "have reached that. A dash is a check that did not run.",
         pd.DataFrame(_rows(data), columns=_COLUMNS),
         {"t": 1, "t of cycles": 1, "Resolution (µs)": 2},
     )
