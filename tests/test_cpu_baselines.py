@@ -6,7 +6,7 @@ import json
 import pytest
 from support import made_up_piece, snakemake, store
 
-from eccbench import cpu_records, records
+from eccbench import cpu_records, records, settings
 from eccbench.analysis import outputs
 from eccbench.analysis.data import Data
 from eccbench.analysis.runs import Source
@@ -50,9 +50,10 @@ def test_a_wrong_result_gets_no_rate_and_fails_the_workflow(copy):
     copy.edit(source, "std::copy_n(x, WIDTH,", "std::copy_n(x, WIDTH - 1,")
     copy.edit(source, "secp256k1_ecdsa_signature_normalize(context, &signature, &signature);", "")
     jobs = {"operations": ["inverse"], "variants": ["gecc"], "backend": "host"}
-    copy.config(**jobs, cpu_baselines=["libsecp256k1"], checked_rows=12)
+    config = copy.config(**jobs, cpu_baselines=["libsecp256k1"], checked_rows=12)
     snakemake(copy, "collect")
-    said = copy("step", "verdict", status=1).stderr
+    chosen = settings.load(str(config)).model_dump_json()
+    said = copy("step", "verdict", "--settings", chosen, status=1).stderr
     wrong = {"ecdsa-sign", "ecdsa-verify", "ecdh"}
     assert all(f"{name}.secp256k1.libsecp256k1: gave a wrong output" in said for name in wrong)
     shown = table(copy.folder)
