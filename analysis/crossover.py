@@ -12,6 +12,7 @@ import pandas as pd
 
 from eccbench.analysis.steps import DATA_PARALLEL
 from eccbench.intervals import Interval
+from eccbench.plan import Shape
 
 POINTS = "points_per_inversion"
 AFFINE = ("gecc", DATA_PARALLEL)
@@ -20,7 +21,7 @@ _ENDS = (("_low", "_high"), ("", ""), ("_high", "_low"))
 
 
 def _points(row: Mapping[Any, Any]) -> float:
-    threads, blocks = map(int, row["shape"].split("x"))
+    threads, blocks = Shape.parse(row["shape"])
     grid = min(-(-row["batch"] // threads), blocks * row["multiprocessors"])
     inversions = min(grid * threads, row["batch"]) if row["variant"] == DATA_PARALLEL else grid
     return float(row["batch"] / inversions)

@@ -11,6 +11,7 @@ from eccbench.analysis.data import Data
 from eccbench.analysis.table import Table
 from eccbench.cpu_records import LADDERS
 from eccbench.curves import MODULI
+from eccbench.plan import Shape
 
 _VERSIONS = ("rns-shenoy", "rns-kawamura")
 _RATE, _TIME = "Operations a second", "Milliseconds"
@@ -20,7 +21,7 @@ _COLUMNS = ["Device", "Form", "Bits", "Rows a group", "Rows at once", _RATE, _TI
 def _cuda(data: Data) -> Iterator[list[object]]:
     rows = data.swept[data.swept["variant"].isin(_VERSIONS)]
     for row in rows.to_dict("records"):
-        in_block, rate = int(row["shape"].split("x")[0]) // int(row["lanes"]), row["ops_per_s"]
+        in_block, rate = Shape.parse(row["shape"]).threads // int(row["lanes"]), row["ops_per_s"]
         launch = [MODULI[row["curve"]].bit_length(), in_block, row["batch"]]
         yield [row["run"], row["variant"], *launch, rate, 1e3 * row["batch"] / rate]
 

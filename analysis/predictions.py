@@ -12,6 +12,7 @@ from eccbench.analysis.data import SERIES, Data, notes
 from eccbench.analysis.issue_model import Bound, Model, waste
 from eccbench.catalog import Benchmark
 from eccbench.lab_records import Experiment
+from eccbench.plan import Shape
 from eccbench.records import Code
 
 _LANES, _SCHEDULERS = 32, 4
@@ -54,7 +55,7 @@ class Prediction:
         as gives the number of instructions that the profiler saw.
         """
         if self.code.step_opcodes:
-            threads = int(self.row["shape"].split("x")[0])
+            threads = Shape.parse(self.row["shape"]).threads
             return threads / (threads // int(self.row["lanes"]))
         return self.issued and self.issued / sum(self.code.opcodes.values())
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from eccbench.analysis import lines, style
 from eccbench.analysis.data import NAMES, SERIES, Data
 from eccbench.analysis.table import Table
+from eccbench.plan import Shape
 
 DONG = ("x25519.curve25519.dong", "x448.curve448.dong")
 RNS = ("variable-base.p224.rns-shenoy", "variable-base.p224.rns-kawamura")
@@ -25,7 +26,7 @@ def _searched(data: Data, benchmark: str) -> pd.DataFrame:
     own = rates[rates[SERIES[1:]].eq(benchmark.split(".")).all(axis="columns")]
     for row in own.sort_values("batch").to_dict("records"):
         for shape, seconds in row["search"].items():
-            in_block = int(shape.split("x")[0]) // int(row["lanes"])
+            in_block = Shape.parse(shape).threads // int(row["lanes"])
             launch = [shape, in_block, -(-row["batch"] // in_block), row["batch_per_sm"]]
             figures = [row["batch"] / seconds / 1e6, 1e3 * seconds]
             rows.append([*(row[key] for key in SERIES), *launch, *figures])

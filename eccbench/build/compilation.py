@@ -14,8 +14,9 @@ from pathlib import Path
 from eccbench.build import compatibility, headers, toolkit
 from eccbench.build.cache import cached, lookup, store
 from eccbench.build.texts import digest
+from eccbench.declarations import in_project
 from eccbench.errors import CompileError, EccbenchError, ShapeError
-from eccbench.files import ROOT, SOURCE_FOLDERS, write_text
+from eccbench.files import ROOT, write_text
 
 _WARNINGS_AS_ERRORS = {"g++": "-Werror", "nvcc": "-Werror=all-warnings"}
 _STANDARD_HEADERS = ("cfenv", "cmath", "cstddef", "cstdint", "cstring", "type_traits", "utility")
@@ -118,7 +119,7 @@ class Compilation:
     @cached_property
     def _read(self) -> tuple[list[str], str]:
         """The compiler is asked every time about a user's folders, where any file may appear."""
-        own = {*self.include_paths} <= {ROOT, *(ROOT / name for name in SOURCE_FOLDERS)}
+        own = in_project(str(path) for path in self.include_paths if path != ROOT)
         # A variable may hold a relative path.
         folder = os.getcwd() if self._environment else ""  # noqa: PTH109
         note = f"{digest([self._request, folder])}.headers"

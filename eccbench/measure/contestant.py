@@ -85,11 +85,10 @@ class Contestant:
         self._enqueue()
         self.backend.wait()
 
-    def sample(self) -> float:
+    def sample(self) -> None:
         self.timings.append(self.launch())
-        return self.last_seconds
 
-    def round_trip(self, arrived: Sequence[Column], parts: int) -> float:
+    def round_trip(self, arrived: Sequence[Column], parts: int) -> None:
         """What arrives on the host is then copied back, so that it is what gets checked."""
         program, steps, columns = self.programs[self.shape], self.job.steps, self.inputs.columns
         for column in arrived:
@@ -104,10 +103,9 @@ class Contestant:
             self.backend.upload(memory, column)
         self.backend.wait()
         self._end_to_end.setdefault(parts, []).append(timing.seconds)
-        return timing.seconds
 
-    def measure_energy(self) -> float:
-        """Of launches back to back. Returns the time of one."""
+    def measure_energy(self) -> None:
+        """Of launches back to back."""
         sample = statistics.median(self.samples)
         launches, bursts = math.ceil(_BURST_SECONDS / sample), []
 
@@ -126,7 +124,6 @@ class Contestant:
         each = statistics.median(bursts) / launches
         if joules and each >= _LEAST_SHARE * min(self.samples):
             self._joules = _rounded(joules / launches)
-        return each
 
     def deferred_result(self, compared_with: Sequence[str]) -> Callable[[], Result]:
         """A result holds a disassembly, which takes a second and needs nothing on the card."""

@@ -66,17 +66,14 @@ class Rounds:
     def _round(
         self,
         timed: Sequence[Contestant],
-        launch: Callable[[Contestant], float],
+        launch: Callable[[Contestant], object],
         about: str,
         *,
         with_sample: bool = False,
-    ) -> list[float]:
-        """Returns what `launch` gave for each.
-
-        The order is drawn anew, since a power cap hits the variant that follows a hot one.
-        """
+    ) -> None:
+        """The order is drawn anew, since a power cap hits the variant that follows a hot one."""
         self.inputs.renew()
-        group, seconds = self._with_witnesses(timed), {}
+        group = self._with_witnesses(timed)
         for position, entry in enumerate(group):
             # A row that nobody writes then differs too.
             entry.poison = POISON ^ 0xFF * (position % 2)
@@ -84,11 +81,10 @@ class Rounds:
         for entry in group[len(timed) :]:
             entry.launch_untimed()
         for entry in self._lot.sample(timed, len(timed)):
-            seconds[entry] = launch(entry)
+            launch(entry)
         outputs = {entry.name: entry.batch.of("output") for entry in group}
         if wrong := find_wrong(self.job, self.inputs, outputs, self.inputs.sample * with_sample):
             raise blame(wrong, group, about)
-        return [seconds[entry] for entry in timed]
 
     def search(self) -> dict[str, Shape]:
         """Each variant's fastest shape."""
@@ -103,9 +99,9 @@ class Rounds:
                 for entry, own in samples.items()
                 if len(own) < _SEARCH_SAMPLES and sum(own) < _SEARCH_SECONDS
             ]:
-                times = self._round(timed, lambda entry: entry.launch().seconds, "in the search")
-                for entry, seconds in zip(timed, times, strict=True):
-                    samples[entry].append(seconds)
+                self._round(timed, Contestant.launch, "in the search")
+                for entry in timed:
+                    samples[entry].append(entry.last_seconds)
             for entry, own in samples.items():
                 entry.searched[shape] = statistics.median(own)
         return {e.name: min(e.searched, key=e.searched.__getitem__) for e in self.rivals}
@@ -114,7 +110,8 @@ class Rounds:
         """Every variant gets the same number of samples, in turn, so that drift hits all alike."""
 
         def pilot() -> list[float]:
-            return self._round(self.rivals, lambda entry: entry.launch().seconds, "in the warm-up")
+            self._round(self.rivals, Contestant.launch, "in the warm-up")
+            return [entry.last_seconds for entry in self.rivals]
 
         for left in reversed(range(rounds_to_record(pilot, self.job.settings))):
             self._round(self.rivals, Contestant.sample, "in a sample", with_sample=not left)
