@@ -22,14 +22,14 @@ class Curve:
         return 2 * self.n <= self.p + 1 + math.isqrt(4 * self.p)
 
     @property
-    def can_lift_x(self) -> bool:
-        """Whether weierstrass.lift finds the group's points, and no others."""
-        return self.p % 4 == 3 and not self.has_cofactor
+    def has_general_a(self) -> bool:
+        """The kernels have cheaper formulas for a = 0 and a = -3."""
+        return self.a not in (0, -3)
 
     @property
     def supports_protocols(self) -> bool:
         """Whether it meets the assumptions of key validation and of the signatures' edge cases."""
-        return self.can_lift_x and self.p.bit_length() == self.n.bit_length() == 256
+        return not self.has_cofactor and self.p.bit_length() == self.n.bit_length() == 256
 
 
 @dataclass(frozen=True)

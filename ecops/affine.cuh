@@ -1,4 +1,4 @@
-// Affine points of y^2 = x^3 + a x + b, with a = 0 or -3 (gECC, equations 2 and 3).
+// Affine points of y^2 = x^3 + a x + b (gECC, equations 2 and 3).
 //
 // The group's order is an odd prime, so no point has y = 0, and (0, 0) stands for infinity.
 // x = 0 alone does not: SM2 and P-256 have such points.
@@ -17,11 +17,19 @@ ECC_FN F thrice(const F& a) {
   return twice(a) + a;
 }
 
+// Curve::A is 0, -3 or this. Such a curve has a_over_3(), which gives a / 3 as a plain value.
+constexpr int GENERAL_A = 1 << 30;
+
+// Returns a / 3 for a curve with a general a.
+template <class Curve, class F = typename Curve::Field>
+ECC_FN F a_over_3() {
+  return F::from_plain(Curve::a_over_3());
+}
+
 template <class Curve>
 struct Affine {
   using F = typename Curve::Field;
   using Plain = typename F::Plain;
-  static_assert(Curve::A == 0 || Curve::A == -3);
 
   F x, y;
 
@@ -45,6 +53,7 @@ struct Affine {
 
   // Returns 3 x^2 + a, which is the tangent's slope times 2 y. Cost: 1 S.
   ECC_FN F tangent_numerator() const {
+    if constexpr (Curve::A == GENERAL_A) return thrice(x.square() + a_over_3<Curve>());
     return thrice(Curve::A == 0 ? x.square() : x.square() - F::one());
   }
 

@@ -30,11 +30,13 @@ struct Jacobian {
     return {x * ww, y * (ww * w)};
   }
 
-  // Cost: 4 M + 4 S for a = -3, and 3 M + 4 S for a = 0.
+  // Cost: 4 M + 4 S for a = -3, 3 M + 4 S for a = 0, and 4 M + 6 S for any other a.
   ECC_FN Jacobian doubled() const {
     F m;
     if constexpr (Curve::A == 0) {
       m = thrice(x.square());
+    } else if constexpr (Curve::A == GENERAL_A) {
+      m = thrice(x.square() + a_over_3<Curve>() * z.square().square());
     } else {
       const F zz = z.square();
       m = thrice((x - zz) * (x + zz));

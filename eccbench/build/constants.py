@@ -16,7 +16,11 @@ def constants(plan: Plan) -> dict[str, bytes]:
     limbs = limb_count(plan.curve)
     symbols = {"MODULUS": _modulus_constants(MODULI[plan.curve], limbs), **plan.derived.symbols}
     if plan.on_points:
-        symbols["GENERATOR"] = to_column(CURVES[plan.curve].generator, limbs).tobytes()
+        curve = CURVES[plan.curve]
+        symbols["GENERATOR"] = to_column(curve.generator, limbs).tobytes()
+        if curve.has_general_a:
+            third = curve.a * pow(3, -1, curve.p) % curve.p
+            symbols["A_OVER_3"] = to_column([third], limbs).tobytes()
     if plan.on_scalars:
         symbols["ORDER"] = _modulus_constants(CURVES[plan.curve].n, limbs)
         symbols["CURVE_B"] = to_column([CURVES[plan.curve].b], limbs).tobytes()

@@ -30,6 +30,8 @@ _SCALAR_MEMBERS = """\
   using Scalar = ecc::Sos<Order>;
   static ECC_FN const Plain& b() { return CURVE_B; }
 """
+_GENERAL_A = '#include "ecops/affine.cuh"\n__constant__ Plain A_OVER_3;'
+_GENERAL_A_MEMBER = "  static ECC_FN const Plain& a_over_3() { return A_OVER_3; }\n"
 
 
 @dataclass(frozen=True)
@@ -90,13 +92,16 @@ using Field = {plan.field.type}<Modulus{arguments}>;
     if plan.on_points:
         curve = CURVES[plan.curve]
         text += _ORDER.format(limbs=limbs) * plan.on_scalars
+        text += _GENERAL_A * curve.has_general_a
+        a = "ecc::GENERAL_A" if curve.has_general_a else curve.a
+        members = _SCALAR_MEMBERS * plan.on_scalars + _GENERAL_A_MEMBER * curve.has_general_a
         text += f"""
 __constant__ Plain GENERATOR[2];
 struct Curve {{
   using Field = ::Field;
-  static constexpr int A = {curve.a}, ORDER_BITS = {curve.n.bit_length()};
+  static constexpr int A = {a}, ORDER_BITS = {curve.n.bit_length()};
   static ECC_FN const Plain& generator(int coordinate) {{ return GENERATOR[coordinate]; }}
-{_SCALAR_MEMBERS * plan.on_scalars}}};
+{members}}};
 """
     return text
 

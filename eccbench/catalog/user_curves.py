@@ -83,8 +83,7 @@ class UserCurve(BaseModel):
             not missing, f"A curve also needs {', '.join(missing)}. For a prime, give p alone."
         )
         a, b, n, x, y = given.values()
-        _require(a % p in (0, p - 3), "The kernels need a = 0 or a = -3. Give such a form of it.")
-        curve = Curve(p, -3 if a % p else 0, b % p, n, (x, y))
+        curve = Curve(p, -3 if a % p == p - 3 else a % p, b % p, n, (x, y))
         _require(curve.b != 0, "b must not be 0, because (0, 0) stands for infinity.")
         _require((4 * a**3 + 27 * b**2) % p != 0, "The curve is singular: 4 a^3 + 27 b^2 = 0.")
         _require(0 <= min(x, y) <= max(x, y) < p, "gx and gy must be from 0 to p - 1.")

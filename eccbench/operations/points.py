@@ -23,7 +23,7 @@ def edge_scalars(curve: Curve) -> list[int]:
 def edge_points(curve: Curve) -> list[weierstrass.Point]:
     """G, the point with the least x (0 on SM2 and P-256) or else 3 G, 2 G, and their opposites."""
     g, lifted = curve.generator, (weierstrass.lift(curve, x) for x in itertools.count())
-    least = next(filter(None, lifted)) if curve.can_lift_x else weierstrass.multiply(curve, 3, g)
+    least = weierstrass.multiply(curve, 3, g) if curve.has_cofactor else next(filter(None, lifted))
     chosen = [g, least, weierstrass.add(curve, g, g)]
     return chosen + [weierstrass.negate(curve, point) for point in chosen]
 
@@ -69,7 +69,7 @@ class Point(Operand):
 
     def random(self, curve: str, rng: Random) -> Row:
         group = CURVES[curve]
-        if not group.can_lift_x:
+        if group.has_cofactor:
             return weierstrass.multiply(group, rng.randrange(group.n), group.generator)
         while not (point := weierstrass.lift(group, rng.randrange(group.p))):
             pass

@@ -1,5 +1,7 @@
 """Curve arithmetic on Python integers. It shares no code and no constant's form with a kernel."""
 
+import itertools
+
 from eccbench.curves import Curve
 
 Point = tuple[int, int]
@@ -19,10 +21,29 @@ def negate(curve: Curve, point: Point) -> Point:
     return point[0], -point[1] % curve.p
 
 
+def square_root(value: int, p: int) -> int | None:
+    """A square root modulo the odd prime p, if there is one, by Tonelli and Shanks."""
+    twos = ((p - 1) & (1 - p)).bit_length() - 1
+    odd = p >> twos
+    power = pow(value, odd // 2, p)
+    # The root's square is always value times error, and the error's order is a power of two.
+    root, error = power * value % p, power * power * value % p
+    if pow(error, 1 << twos - 1, p) == p - 1:
+        return None
+    if error > 1:
+        non_residue = next(z for z in itertools.count(2) if pow(z, p // 2, p) != 1)
+        step = pow(non_residue, odd, p)
+        for bit in reversed(range(twos - 1)):
+            if pow(error, 1 << bit, p) != 1:
+                root, error = root * step % p, error * step * step % p
+            step = step * step % p
+    return root
+
+
 def lift(curve: Curve, x: int) -> Point | None:
-    """A point with this x, if there is one. The prime must be 3 modulo 4."""
-    point = x, pow(x**3 + curve.a * x + curve.b, (curve.p + 1) // 4, curve.p)
-    return point if on_curve(curve, point) else None
+    """A point of the curve with this x, if there is one."""
+    y = square_root(x**3 + curve.a * x + curve.b, curve.p)
+    return None if y is None else (x, y)
 
 
 def add(curve: Curve, first: Point, second: Point) -> Point:

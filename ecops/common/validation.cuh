@@ -31,7 +31,9 @@ ECC_FN bool valid_point(const Plain& x, const Plain& y) {
   using F = typename Curve::Field;
   const bool in_range = below_modulus<F>(x) && below_modulus<F>(y);
   const auto p = Affine<Curve>::from_plain(select(in_range, x, {}), select(in_range, y, {}));
-  const F xx = p.x.square(), cubic = p.x * (Curve::A == 0 ? xx : xx - thrice(F::one()));
+  F xx = p.x.square();
+  if constexpr (Curve::A == GENERAL_A) xx = xx + thrice(a_over_3<Curve>());
+  const F cubic = p.x * (Curve::A == -3 ? xx - thrice(F::one()) : xx);
   return (cubic + F::from_plain(Curve::b()) - p.y.square()).is_zero() && in_range;
 }
 

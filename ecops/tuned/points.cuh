@@ -38,13 +38,15 @@ ECC_FN Affine<Curve> scaled(const Affine<Curve>& p, const F& factor) {
 }
 
 // Doubles like Jacobian::doubled, but with z halved, which leaves one halving in place of five
-// doublings. Cost: 4 M + 4 S for a = -3, and 3 M + 4 S for a = 0.
+// doublings. Cost: 4 M + 4 S for a = -3, 3 M + 4 S for a = 0, and 4 M + 6 S for any other a.
 template <class Curve>
 ECC_FN Jacobian<Curve> doubled(const Jacobian<Curve>& p) {
   using F = typename Curve::Field;
   F m_over_3;
   if constexpr (Curve::A == 0) {
     m_over_3 = p.x.square();
+  } else if constexpr (Curve::A == GENERAL_A) {
+    m_over_3 = sum(p.x.square(), a_over_3<Curve>() * p.z.square().square());
   } else {
     const F zz = p.z.square();
     m_over_3 = difference(p.x, zz) * sum(p.x, zz);

@@ -131,7 +131,7 @@ def test_a_curve_gets_what_suits_it_and_only_with_its_plugin(others):
             'p = "0x',
             "bits",
         ),
-        ("a = 0", "a = 5", "a = 0 or a = -3"),
+        ("a = 0", "a = 5", "not on the curve"),
         ("a = 0\nb = 4", "a = -3\nb = 2", "singular"),
         ("b = 4", "b = 0", "b must not be 0"),
         ("b = 4", "b = 5", "not on the curve"),

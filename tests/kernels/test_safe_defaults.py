@@ -58,6 +58,9 @@ def test_only_verification_and_eagls_tower_default_to_variable_time():
             for curve in ("bls12-381", "long-order", "supersingular")
         ),
         *("point-add.long-order", "point-double.long-order"),
+        *("fixed-base.stark", "variable-base.stark", "point-double.stark"),
+        *("ecdsa-verify.brainpoolP256r1", "ecdh.brainpoolP256r1"),
+        *("ecdsa-sign.secq256k1", "ecdsa-verify.secq256k1", "ecdh.secq256k1"),
         *("ecdsa-sign.prime-order", "ecdh.prime-order"),
     ],
 )
@@ -74,6 +77,7 @@ def test_the_default_is_right_on_a_users_curve(backend, job):
     [
         *("fixed-base.bls12-381", "variable-base.bls12-381", "inverse.long-order"),
         *("ecdsa-sign.prime-order", "ecdh.prime-order"),
+        "ecdh.brainpoolP256r1",
         *("mulmod.sm2-n", "sqrmod.sm2-n", "wide-mul.sm2", "redc.sm2", "redc.bn254-eagl"),
     ],
 )
