@@ -16,10 +16,12 @@ from eccbench.measure import cpu, tally
 from eccbench.measure.cpu import libraries
 from eccbench.microbench import bench, lab, loops, sources
 from eccbench.microbench.experiments import TRIALS, Writer
+from eccbench.microbench.sequences import patterns, rewriter
 from eccbench.records import Device
 from eccbench.records.cpu import LIBRARIES
 from eccbench.records.lab import Experiment
 from eccbench.settings import Settings
+from eccbench.simulator import core
 from eccbench.workflow.context import Context
 
 # A task has the name of what it compiles, and a function that does so.
@@ -41,8 +43,15 @@ def _experiment(name: Experiment, target: str, seed: int) -> None:
             build_alone(text, target)
         return
     by_compiler = lab.needs_compiler(target)
-    with bench.workshop(target, seed, by_compiler) as shop:
-        shop.images([*TRIALS[name](Writer(target, by_compiler))])
+    trials = [*TRIALS[name](Writer(target, by_compiler))]
+    if by_compiler:
+        with bench.workshop(target, seed, by_compiler) as shop:
+            shop.images(trials)
+        return
+    # The cache keeps only the emulator and a skeleton for each length of sequence.
+    core.library()
+    for length in {patterns.SLOTS, *(len(trial.body) for trial in trials)}:
+        build_alone(rewriter.skeleton_text(length), target)
 
 
 def application_builds(workload: workloads.Workload) -> list[tuple[Plan, Shape]]:
