@@ -27,14 +27,18 @@ from eccbench.settings import Settings
 from eccbench.workflow import ahead, stamps
 from eccbench.workflow.context import Context
 from eccbench.workflow.events import BUILD_THREADS, title
-from eccbench.workflow.job_time import START, History, measuring_seconds, profiling_seconds
+from eccbench.workflow.job_time import History, measuring_seconds, profiling_seconds
 
 # nvcc 13.0 takes about this many seconds on one core, for a cubin and for each of its instructions.
 _CUBIN, _INSTRUCTION = 0.6, 0.0007
-# Each point of an experiment loads a cubin, and downloads and checks the registers of every thread.
-_LAB_POINT = 0.03
+# A step starts Python before it takes the GPU.
+_START = 1.5
+# Each point of an experiment is assembled and emulated. On the GPU, it then loads a cubin, and
+# downloads and checks the registers of every thread.
+_LAB_PREPARATION, _LAB_POINT = 0.03, 0.006
 # A CPU baseline takes about this many samples to warm up and to find the length of a sample.
 _CPU_CALIBRATION = 3
+_TAKE_THE_CPU = ("cpu_baseline", "workload")
 
 
 class Step(NamedTuple):
@@ -49,6 +53,8 @@ class Step(NamedTuple):
     gpu_seconds: float = 0
     # Whether all that the step measures has a record from this card.
     recorded: bool = True
+    # The step needs this long before it takes the GPU.
+    start_seconds: float = _START
 
 
 def _records(kind: RecordKind[RecordType], settings: Settings, out: Path) -> list[RecordType]:
@@ -127,9 +133,10 @@ class Estimate:
         for model, name in self.context.experiments:
             if not lab.is_recorded(name, self.context.models[model], self._in_out(settings)):
                 points = [len(record.points) for record in records if record.experiment == name]
-                seconds = START + _LAB_POINT * max(points, default=0)
+                count = max(points, default=0)
+                seconds, start = _LAB_POINT * count, _START + _LAB_PREPARATION * count
                 said = title("experiment", experiment=name, model=model)
-                yield Step("experiment", said, name, None, 0, seconds, bool(points))
+                yield Step("experiment", said, name, None, 0, seconds, bool(points), start)
 
     def _cpu_baseline(self, library: Library) -> Step:
         settings = self.context.settings
@@ -137,7 +144,7 @@ class Estimate:
         present = self.context.is_planned_only or not cpu.why_absent(library)
         timings = records[-1].timings if records and present else []
         sample = sum(max(timing.samples, default=0) for timing in timings)
-        seconds = START + sample * (settings.min_samples + _CPU_CALIBRATION)
+        seconds = sample * (settings.min_samples + _CPU_CALIBRATION)
         said = title("cpu_baseline", library=library)
         return Step("cpu_baseline", said, library, None, 0, seconds, bool(records))
 
@@ -150,7 +157,7 @@ class Estimate:
         records = {r.name: r for r in known if r.provenance.device.backend == "cuda"}
         found = [records[workload.name] for workload in chosen if workload.name in records]
         # Each size has a warm-up before its samples.
-        seconds = sum(START + sum(p.samples) + p.samples[0] for r in found for p in r.points)
+        seconds = sum(_START + sum(p.samples) + p.samples[0] for r in found for p in r.points)
         builds = [(name, *build) for w in chosen for build in ahead.application_builds(w)]
         compiling, recorded = self._compiling(builds, card), len(found) == len(chosen)
         return Step("workload", said, name, len(chosen), compiling, seconds, recorded)
@@ -194,6 +201,13 @@ def compile_seconds(steps: Sequence[Step], cores: int) -> float:
 
 
 def gpu_seconds(steps: Sequence[Step], cards: int) -> float:
-    """The time on the clock. The cards share the steps, except those that take the whole CPU."""
-    alone = ("cpu_baseline", "workload")
-    return sum(step.gpu_seconds / (1 if step.rule in alone else max(cards, 1)) for step in steps)
+    """The time on the clock. The cards share the steps, except those that take the whole CPU.
+
+    While one step has a card, the next ones start. So of those starts, only the first counts.
+    """
+    timed = [step for step in steps if step.gpu_seconds]
+    alone = sum(s.start_seconds + s.gpu_seconds for s in timed if s.rule in _TAKE_THE_CPU)
+    if not (shared := [step for step in timed if step.rule not in _TAKE_THE_CPU]):
+        return alone
+    in_turn = _START + sum(step.gpu_seconds for step in shared) / max(cards, 1)
+    return alone + max(in_turn, *(step.start_seconds + step.gpu_seconds for step in shared))

@@ -18,12 +18,12 @@ from eccbench.operations import edge_rows, expected, random_rows
 from eccbench.records import Device
 from eccbench.records.kernels import KernelRecord, Result
 
-# No record holds these fixed costs, in seconds. The first starts Python and opens the GPU.
-START = 1.5
+# No record holds these fixed costs, in seconds. The first opens the GPU, and loads the kernels.
+_OPENING = 0.5
 # Each launch empties L2, reads the clock and has its output compared.
 _LAUNCH = 0.002
-# Nsight Compute starts, and then runs a kernel once for each set of counters.
-_PROFILER_START, _PROFILER_LAUNCH, _PROFILER_PASSES = 3.0, 0.3, 10
+# Nsight Compute opens the GPU, and then runs a kernel once for each set of counters.
+_PROFILER_OPENING, _PROFILER_LAUNCH, _PROFILER_PASSES = 1.0, 0.3, 10
 # A random point takes 64 doublings, 64 additions and an inversion (ecops/inputs/).
 _MULTIPLICATIONS_PER_POINT = 64 * 8 + 64 * 11 + 384
 
@@ -167,7 +167,7 @@ class _Group:
         known_answers = edges * _reference_seconds(job.operation.name, job.curve, 1)
         smallest = (self.launch(benchmark, 1).seconds / job.steps for benchmark in job.benchmarks)
         known_answers += len(job.shapes) * sum(seconds + _LAUNCH for seconds in smallest)
-        return START + known_answers + sum(self.at_size(rows, untimed) for rows in job.batches)
+        return _OPENING + known_answers + sum(self.at_size(rows, untimed) for rows in job.batches)
 
     def profiling(self) -> float:
         rows = self.job.batch_near(self.job.settings.profile_at_per_sm)
@@ -175,7 +175,7 @@ class _Group:
             _PROFILER_LAUNCH + _PROFILER_PASSES * self.launch(b, rows).seconds + self.inputs(rows)
             for b in self.job.benchmarks
         )
-        return _PROFILER_START + self.reference(rows) + sum(each)
+        return _PROFILER_OPENING + self.reference(rows) + sum(each)
 
 
 def measuring_seconds(job: Job, history: History) -> float:

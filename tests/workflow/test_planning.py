@@ -7,6 +7,7 @@ from eccbench import settings
 from eccbench.analysis import outputs
 from eccbench.records.kernels import KERNELS
 from eccbench.workflow.context import Context
+from eccbench.workflow.estimate import Step, gpu_seconds
 from eccbench.workflow.job_time import History, measuring_seconds
 from eccbench.workflow.needs import Needs, default_preset
 
@@ -92,6 +93,16 @@ def test_the_estimate_follows_the_recorded_times_and_the_method(tmp_path):
     assert estimate(100) == pytest.approx(2 * 100 * (1 + 1 + 6 + 2 * 4), rel=0.01)
     assert estimate(100, min_samples=16) == pytest.approx(2 * 100 * 26, rel=0.01)
     assert estimate(100, batches=[30_000]) == pytest.approx(estimate(300), rel=0.01)
+
+
+def test_steps_start_while_another_has_the_card():
+    job = Step("measure", "", "", gpu_seconds=10)
+    slow_to_start = Step("experiment", "", "", gpu_seconds=1, start_seconds=20)
+    on_the_cpu, start = job._replace(rule="cpu_baseline"), job.start_seconds
+    assert gpu_seconds([job] * 4 + [slow_to_start], 1) == start + 41
+    assert gpu_seconds([job, slow_to_start], 1) == 21
+    assert gpu_seconds([job] * 4 + [on_the_cpu] * 2, 2) == start + 20 + 2 * (start + 10)
+    assert gpu_seconds([Step("build", "", "", compile_seconds=9)], 1) == 0
 
 
 def test_after_compiling_ahead_a_run_on_the_card_compiles_nothing(cli, cards):
