@@ -54,6 +54,13 @@ def test_a_wide_table_is_divided_into_sections_so_that_its_rows_stay_whole(capsy
     assert re.search(r"(?s)gpu: A{20}\n.*variant3 +A3.*gpu: B{20}\n.*variant0 +B0", shown)
 
 
+def test_a_heading_keeps_each_value_beside_its_name(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    header = ["operation", "curve", "verdict", "ops_per_s", "base_ops_per_s"]
+    print_table(header, [["mulmod", "sm2", "faster", rate, rate] for rate in "12"], [False] * 5)
+    assert "operation: mulmod  curve: sm2\nverdict: faster\n" in capsys.readouterr().out
+
+
 def test_a_terminal_gets_a_fitted_table_and_the_same_csv(cli):
     command = ("list", "--operation", "inverse", "--curve", "sm2")
     assert max(map(len, cli(*command).stdout.splitlines())) > 70

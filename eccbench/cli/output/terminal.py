@@ -70,12 +70,25 @@ def _by_columns(columns: Sequence[_Column], window: int) -> Iterator[Table]:
     yield _table(keys + part)
 
 
-def _fitted(columns: Sequence[_Column], window: int, heading: str = "") -> Iterator[Group]:
+def _lines(entries: Sequence[str], window: int) -> list[Text]:
+    """Fills lines with whole entries, so that a value stays beside its name."""
+    lines: list[str] = []
+    for entry in entries:
+        if lines and cell_len(lines[-1] + entry) + _GAP <= window:
+            lines[-1] += " " * _GAP + entry
+        else:
+            lines.append(entry)
+    return [Text(line, "bold") for line in lines]
+
+
+def _fitted(
+    columns: Sequence[_Column], window: int, heading: Sequence[str] = ()
+) -> Iterator[Group]:
     if _width(columns) > window:
         shared = [column for column in columns if len({*column.cells}) == 1]
-        heading += "".join(f"{column.name}: {column.cells[0]}  " for column in shared)
+        heading = [*heading, *(f"{column.name}: {column.cells[0]}" for column in shared)]
         columns = [column for column in columns if column not in shared]
-    above = [Text(heading.rstrip(), "bold")] if heading else []
+    above = _lines(heading, window)
     if _width(columns) <= window:
         yield Group(*above, *([_table(columns)] if columns else []))
         return
