@@ -3,8 +3,10 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -80,6 +82,16 @@ class Cli:
 
     def edit(self, name, old, new):
         edit(self.root / name, old, new)
+
+    def installed_as_wheel(self):
+        """Builds a wheel of a private copy, and removes the copy. Gives the unpacked wheel."""
+        assert self.root.is_relative_to(self.folder)
+        build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", self.root]
+        subprocess.run([*build, "--outdir", self.folder], check=True, capture_output=True)
+        with zipfile.ZipFile(next(self.folder.glob("*.whl"))) as wheel:
+            wheel.extractall(site := self.folder / "site")
+        shutil.rmtree(self.root)
+        return site
 
 
 def edit(path, old, new):

@@ -2,7 +2,6 @@ import csv
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import pytest
 from support import NO_GPU, Cli, made_up_piece, snakemake, store
@@ -21,11 +20,7 @@ def snapshot(folder):
 
 def test_an_installed_wheel_draws_from_the_recorded_runs_without_a_gpu(one_figure):
     copy = one_figure
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", copy.folder]
-    subprocess.run([*build, copy.root], check=True, capture_output=True)
-    with zipfile.ZipFile(next(copy.folder.glob("*.whl"))) as wheel:
-        wheel.extractall(site := copy.folder / "site")
-    shutil.rmtree(copy.root)
+    site = copy.installed_as_wheel()
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["eccbench"]
     sources = (path.relative_to(ROOT) for path in ROOT.glob("apps/**/*.*") if path.suffix != ".pyc")
     assert [path for path in sources if not (site / "eccbench" / path).exists()] == []
