@@ -74,7 +74,7 @@ def _origin(found: Match) -> str:
     for (gpu, run), of_run in rows.groupby(["gpu", "run"], sort=False):
         variants = ", ".join(labels.get(name, name) for name in of_run["variant"].unique())
         shared = rows["run"][rows["gpu"] == gpu].nunique() > 1
-        name = names.card_label(found, str(gpu), str(run)) or run
+        name = names.card_label(found, str(gpu), str(run)) or str(run)
         # The caption goes into the user's paper, where the word "yours" would mean the reader.
         name = name.removesuffix(" (yours)") if rows["run"].nunique() == 1 else name
         parts.append(f"the {name}" + f" for {variants}" * shared)
