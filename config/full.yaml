@@ -30,5 +30,5 @@ include:
   - ecd*.p256.gecc
   - ecd*.secp256k1.gecc
 experiments:
-  [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2, l1, units,
-   scoreboards, distances, control, loops]
+  [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2, l1, bandwidths,
+   units, scoreboards, distances, control, loops]

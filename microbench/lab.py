@@ -11,7 +11,7 @@ from eccbench.backends import exclusive, open_backend
 from eccbench.digests import code_of, digest
 from eccbench.errors import EccbenchError
 from eccbench.measure.provenance import provenance
-from eccbench.microbench import l1, l2, loops, sources
+from eccbench.microbench import bandwidths, l1, l2, loops, sources
 from eccbench.microbench.bench import Bench, Image, Trial, opened, workshop
 from eccbench.microbench.experiments import COMPILER_CAN_BUILD, TRIALS, Writer
 from eccbench.microbench.sequences import compiled, patterns, rewriter
@@ -22,7 +22,7 @@ from eccbench.sass import isa
 from eccbench.settings import Settings
 
 # The experiments that are CUDA kernels, each with its `measure` and `fingerprint_parts`.
-_KERNELS = {"l2": l2, "l1": l1, "loops": loops}
+_KERNELS = {"l2": l2, "l1": l1, "bandwidths": bandwidths, "loops": loops}
 
 
 def _latency(bench: Bench, probe: Trial, image: Image | isa.UnbuildableError) -> Point:

@@ -11,7 +11,7 @@ from eccbench.records.lab import Label
 from eccbench.sass import isa
 from eccbench.sass.isa import Control, Operand
 from eccbench.simulator.machine import BRANCH_STALL, PARTNERS, WIDE
-from eccbench.simulator.opcodes import HOLD_THEIR_WARP, PROBES, Route
+from eccbench.simulator.opcodes import HOLD_THEIR_WARP, PROBES, STORES, Route
 
 # Each of two instructions has three groups of four registers for its results, and its sources.
 _RESULTS, _SOURCES, _TURNS = (16, 28), (40, 49), 3
@@ -22,7 +22,7 @@ _FAR = 71
 # Chains of so many far jumps show the size of a scheduler's instruction cache.
 _JUMPS = (4, 8, 10, 12, 14, 16, 20, 32)
 # Of these chains, the last three miss the first, the first two and all three instruction caches.
-# A pause before each jump lets the lines that were asked for arrive, so that only latency shows.
+# A pause before each jump shows how much of a miss is hidden, since the target is asked for early.
 _PAUSED_JUMPS, _PAUSE = (3, 6, 22, 85, 227), 7
 _BRANCH, _BARRIER = Control(BRANCH_STALL), Control(BRANCH_STALL + 1)
 
@@ -65,7 +65,7 @@ def _signalling(opcode: str, target: str, stall: int = 1) -> Control:
     """An instruction of variable latency sets a scoreboard, for which the end of the loop waits."""
     if not forms.needs_barrier(opcode, target):
         return _stall(stall)
-    return _stall(stall)._replace(read=0) if opcode == "STS" else _stall(stall)._replace(write=0)
+    return _stall(stall)._replace(read=0) if opcode in STORES else _stall(stall)._replace(write=0)
 
 
 def _probes(target: str) -> list[str]:
@@ -93,9 +93,9 @@ def scoreboards(target: str) -> Iterator[Trial]:
     controls = {"result": Control(2, write=0, wait=1), "sources": Control(2, read=0, wait=1)}
     for name in (name for name in _probes(target) if forms.needs_barrier(name, target)):
         for scoreboard, control in controls.items():
-            if (name, scoreboard) != ("STS", "result"):
+            if name not in STORES or scoreboard == "sources":
                 # The end of the loop also waits for a result that no instruction has waited for.
-                unawaited = scoreboard == "sources" and name != "STS"
+                unawaited = scoreboard == "sources" and name not in STORES
                 body = [
                     _instruction(
                         name, control._replace(write=1) if unawaited else control, sources=2

@@ -15,7 +15,7 @@ from eccbench.digests import digest
 from eccbench.records.kernels import Code
 from eccbench.simulator import stored
 from eccbench.simulator.core import LANES, SCHEDULERS
-from eccbench.simulator.stored import MODEL_VERSION, Key, Outcome
+from eccbench.simulator.stored import MODEL_VERSION, Key, Outcome, StoredPrediction
 
 # A stall below this percentage is left out.
 _LEAST_STALL = 1
@@ -127,10 +127,15 @@ class Prediction:
 
 
 @lru_cache(maxsize=1)
-def _stored(data: Data) -> dict[Key, Outcome]:
-    return {
-        key: p.outcome for key, p in stored.read(source.folder for source in data.sources).items()
-    }
+def _stored(data: Data) -> dict[str, dict[Key, StoredPrediction]]:
+    """For each source, what holds with its own lab records and those of the sources before it."""
+    folders = [source.folder for source in data.sources]
+    return {s.name: stored.current(folders[: at + 1]) for at, s in enumerate(data.sources)}
+
+
+def _outcome(data: Data, source: str, key: Key) -> Outcome | None:
+    found = _stored(data)[source].get(key)
+    return found.outcome if found else None
 
 
 @lru_cache(maxsize=1)
@@ -146,7 +151,7 @@ def predictions(data: Data) -> list[Prediction]:
         pairs = [(counters.get(tuple(row[key] for key in keys), {}), row) for row in rows]
         metrics, best = max(pairs, key=lambda pair: (bool(pair[0]), pair[1]["ops_per_s"]))
         key = Prediction(best, best["code"], metrics, None).key
-        found.append(Prediction(best, best["code"], metrics, _stored(data).get(key)))
+        found.append(Prediction(best, best["code"], metrics, _outcome(data, best["source"], key)))
     return found
 
 
@@ -173,6 +178,5 @@ def loop_predictions(data: Data) -> Iterator[LoopPrediction]:
                 model=MODEL_VERSION,
             )
             assert point.cycles
-            yield LoopPrediction(
-                lab.source, lab.run, kernel, key, point.cycles.median, _stored(data).get(key)
-            )
+            outcome = _outcome(data, lab.source, key)
+            yield LoopPrediction(lab.source, lab.run, kernel, key, point.cycles.median, outcome)

@@ -109,20 +109,14 @@ def _wanted(sources: Sequence[Source]) -> Iterator[tuple[str, Key, Machine, Call
 
 def missing(sources: Sequence[Source]) -> list[str]:
     """The names of what `refresh` would simulate."""
-    known = stored.read(source.folder for source in sources)
-    return [
-        name
-        for name, key, card, _ in _wanted(sources)
-        if not (key in known and known[key].is_for(card))
-    ]
+    known = stored.current([source.folder for source in sources])
+    return [name for name, key, _, _ in _wanted(sources) if key not in known]
 
 
 def refresh(sources: Sequence[Source]) -> Iterator[str]:
     """Stores the last source's predictions in its folder, and yields the names of the new ones."""
-    known, wanted = stored.read(source.folder for source in sources), [*_wanted(sources)]
-    kept = {
-        key: known[key] for _, key, card, _ in wanted if key in known and known[key].is_for(card)
-    }
+    known, wanted = stored.current([source.folder for source in sources]), [*_wanted(sources)]
+    kept = {key: known[key] for _, key, _, _ in wanted if key in known}
 
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         jobs = {

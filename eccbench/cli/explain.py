@@ -79,9 +79,11 @@ def _explanations(
     from eccbench.analysis.model.predictions import predictions
 
     folders = [source.folder for source in sources]
-    cards, card = machine.machines(folders), machine.find(gpu or machine.DEFAULT_GPU, folders)
+    cards = machine.machines(folders)
     measured = [p for p in predictions(Data(sources)) if p.row["source"] == sources[-1].name]
-    measured = [p for p in measured if not gpu or p.row["gpu"] == card.device.name]
+    if gpu:
+        name = machine.named(gpu, [*cards, *(p.row["gpu"] for p in measured)])
+        measured = [p for p in measured if p.row["gpu"] == name]
     benchmark = next(
         (b for b in candidates if any(p.name == b.name for p in measured)), candidates[0]
     )
@@ -94,6 +96,7 @@ def _explanations(
     if not present:
         # A changed kernel keeps the launch shape that was the best for it.
         shape = shape or next((Shape.parse(p.row["shape"]) for p in ran), None)
+        card = machine.find(gpu or machine.DEFAULT_GPU, folders)
         return [p.explanation for p in (simulating.unmeasured(benchmark, card, shape), *ran)]
     for index, p in enumerate(present):
         if not (p.outcome or p.row["times_cpu"]) and p.row["gpu"] in cards:
@@ -132,7 +135,13 @@ def explain(
     else:
         for entry in entries:
             _print(entry)
-    if at_least is not None and not (rate := entries[0]["predicted_ops_per_s"] or 0) >= at_least:
+    if at_least is None:
+        return
+    if not (rate := entries[0]["predicted_ops_per_s"]):
+        raise EccbenchError(
+            f"{entries[0]['benchmark']} has no prediction on the {entries[0]['run']} to compare."
+        )
+    if not rate >= at_least:
         raise EccbenchError(
             f"{entries[0]['benchmark']} is predicted at {text.rate(rate)}, "
             f"which is below {text.rate(at_least)}."

@@ -102,12 +102,8 @@ def predict(
             f"There is no loop in {file}. If the compiler unrolled one, put `#pragma unroll 1` "
             "before it."
         )
-    if assumed := card.assumptions(opcodes):
-        print(
-            "Note: the lab has not measured some opcodes. They are assumed to cost the same as "
-            f"others: {'; '.join(assumed)}.",
-            file=sys.stderr,
-        )
+    if assumed := card.assumption(opcodes):
+        print(f"Note: {assumed}.", file=sys.stderr)
     print_rows(rows, _COLUMNS, form)
     for text in listings:
         print(text)

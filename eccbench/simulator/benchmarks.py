@@ -1,4 +1,4 @@
-"""Predicts a benchmark's rate, by running a part of its launch on one simulated SM."""
+"""Predicts a benchmark's rate, by running a part of its launch on the simulator."""
 
 from eccbench.build.compile import build
 from eccbench.build.plan import Shape, plan_of
@@ -13,9 +13,13 @@ from eccbench.simulator.stored import Outcome
 
 # The inputs repeat after so many. It is no multiple of a warp, so that warps differ.
 _DISTINCT_INPUTS = 37
-# A chain is simulated with these numbers of steps, and a grid that stays on the card with these
-# rows for each thread. The time is linear in both.
-_STEPS, _ROWS_PER_THREAD = (16, 112), (1, 4)
+# A chain is timed with these numbers of steps. Its time is linear in them.
+_STEPS = (16, 112)
+# A grid that stays on the card is timed for so many instructions, and a wave of blocks for at most
+# so many. The rest are only counted.
+_GRID_SAMPLE, _WAVE_SAMPLE = 12_000_000, 48_000_000
+# That grid's instructions are counted with these rows for each thread, in which they are linear.
+_ROWS_PER_THREAD = (1, 2)
 # A wave of blocks that takes longer than this shows the steady state by itself.
 _LONG_WAVE_CYCLES = 1_000_000
 
@@ -40,34 +44,42 @@ class _Benchmark:
             return self._of_resident_grid(rows, steps)
         return self._of_waves(rows, steps)
 
+    def _count(self, rows: int, steps: int) -> int:
+        return self.program.count(self.program.prepare(self._inputs, rows, steps))
+
+    def _of_whole_launch(self, rows: int, steps: int) -> tuple[float, Statistics]:
+        """The SMs start together, and stay in step through a short launch."""
+        launch = self.program.prepare(self._inputs, rows, steps)
+        statistics = self.program.time(launch, launch.blocks)
+        return statistics.cycles, statistics
+
     def _of_resident_grid(self, rows: int, steps: int) -> tuple[float, Statistics]:
-        instances = self._shape.blocks * (self._shape.threads // self._plan.lanes)
+        """The sample has the whole batch, on which the hits in the caches depend."""
+        blocks = self.program.blocks(rows)
+        instances = blocks * (self._shape.threads // self._plan.lanes)
         if rows <= instances * _ROWS_PER_THREAD[1]:
-            statistics = self.program.run(self._inputs, rows, steps=steps).statistics
-            return statistics.cycles, statistics
-        few, many = (
-            self.program.run(
-                self._inputs, n * instances, steps=steps, weight=rows / (n * instances)
-            ).statistics
-            for n in _ROWS_PER_THREAD
-        )
-        return _extrapolated(_ROWS_PER_THREAD, (few.cycles, many.cycles), rows / instances), many
+            return self._of_whole_launch(rows, steps)
+        few, many = (self._count(count * instances, steps) for count in _ROWS_PER_THREAD)
+        issued = blocks * _extrapolated(_ROWS_PER_THREAD, (few, many), rows / instances)
+        if issued < _GRID_SAMPLE:
+            return self._of_whole_launch(rows, steps)
+        launch = self.program.prepare(self._inputs, rows, steps, in_step=False)
+        statistics = self.program.time(launch, blocks, sample=_GRID_SAMPLE)
+        return issued * statistics.cycles / statistics.issued, statistics
 
     def _of_waves(self, rows: int, steps: int) -> tuple[float, Statistics]:
-        """Blocks take each other's places, so the SM issues at a steady rate."""
-        if self.program.blocks(rows) <= self.program.resident:
-            statistics = self.program.run(self._inputs, rows, steps=steps).statistics
-            return statistics.cycles, statistics
-        statistics = self.program.run(self._inputs, rows, steps=steps, waves=1).statistics
-        if (
-            statistics.cycles < _LONG_WAVE_CYCLES
-            and self.program.blocks(rows) > 3 * self.program.resident
-        ):
-            statistics = self.program.run(self._inputs, rows, steps=steps, waves=2).statistics
-        per_block = statistics.issued_by_finished / statistics.finished_blocks
-        return self.program.blocks(
-            rows
-        ) * per_block * statistics.cycles / statistics.issued, statistics
+        """Blocks take each other's places, so an SM issues at a steady rate."""
+        blocks, wave = self.program.blocks(rows), self.program.resident
+        if blocks <= wave:
+            return self._of_whole_launch(rows, steps)
+        launch = self.program.prepare(self._inputs, rows, steps, in_step=False)
+        settled = _LONG_WAVE_CYCLES if blocks > 3 * wave else 0
+        statistics = self.program.time(launch, wave, settled=settled, sample=_WAVE_SAMPLE)
+        if ended := statistics.finished_blocks:
+            per_block = statistics.issued_by_finished / ended
+        else:
+            per_block = self._count(rows, steps)
+        return blocks * per_block * statistics.cycles / statistics.issued, statistics
 
 
 def predict(machine: Machine, benchmark: Benchmark, shape: Shape, rows: int, steps: int) -> Outcome:
@@ -76,9 +88,7 @@ def predict(machine: Machine, benchmark: Benchmark, shape: Shape, rows: int, ste
     cycles, statistics = simulated.cycles(rows, steps)
     code, decoded = simulated.program.code, simulated.program.decoded
     unknown = {i.name for at, i in enumerate(code) if not core.call("is_emulated", decoded, at)}
-    notes = [
-        f"assumed to cost the same: {text}" for text in machine.assumptions(i.opcode for i in code)
-    ]
+    notes = [*filter(None, [machine.assumption(i.opcode for i in code)])]
     notes += [f"the results of {', '.join(sorted(unknown))} are not emulated"] * bool(unknown)
     return Outcome(
         cycles=round(cycles * SCHEDULERS * LANES / (rows * steps), 2),

@@ -19,7 +19,7 @@ from eccbench.digests import digest
 from eccbench.sass.instructions import Instruction
 from eccbench.sass.isa import CONTROL_AT, parameters_offset
 
-LANES, SCHEDULERS = 32, 4
+LANES, SCHEDULERS, LINE_BYTES = 32, 4, 128
 
 
 class Unit(IntEnum):
@@ -37,6 +37,8 @@ WAITS = (
 # Where a kernel finds each kind of memory. Any addresses that lie apart would do.
 GLOBAL_BASE, SHARED_BASE, LOCAL_BASE = 1 << 40, 2 << 40, 3 << 40
 _CONSTANT_BANKS = 8
+# A kernel that issues more instructions than this on one SM is taken not to end.
+ENDLESS = 2_000_000_000
 
 Memory = NDArray[np.uint8]
 
@@ -69,6 +71,12 @@ class Cost(ctypes.Structure):
     )
 
 
+class Bandwidth(ctypes.Structure):
+    """An SM's cycles for a line, if it has the connection alone and if all SMs use it."""
+
+    _fields_ = (("alone", c_double), ("shared", c_double))
+
+
 class Card(ctypes.Structure):
     """What does not depend on the opcode. machine.py says how the lab measures each."""
 
@@ -78,14 +86,14 @@ class Card(ctypes.Structure):
         *_integers("barrier_interval", "barrier_latency"),
         ("fetch_bytes", c_int64 * 3),
         ("fetch_latency", c_int64 * 3),
-        *_integers("fetch_interval", "l1_bytes", "l2_bytes", "l2_latency", "dram_latency"),
-        ("l2_bytes_per_cycle", c_double),
-        ("dram_bytes_per_cycle", c_double),
+        *_integers("fetch_sharers", "l1_bytes", "l2_bytes", "l2_latency", "dram_latency"),
+        ("fetch_interval", c_double),
+        *((name, Bandwidth) for name in ("fetch", "l2_reads", "l2_writes", "dram")),
     )
 
 
 class Statistics(ctypes.Structure):
-    """What a simulation counted. `busy` and `idle` are sums over the four schedulers."""
+    """What a simulation counted. It is the mean of the SMs, and the sum over their schedulers."""
 
     _fields_ = (
         *(
@@ -99,10 +107,18 @@ class Statistics(ctypes.Structure):
     )
 
 
-class Footprint(ctypes.Structure):
-    """How the simulated memory stands for a whole launch's (native/data_caches.hpp)."""
+class Neighbours(ctypes.Structure):
+    """What the simulated SMs have to do with the others."""
 
-    _fields_ = (("table_bytes", c_uint64), ("weight", c_double), ("multiprocessors", c_int64))
+    _fields_ = _integers(
+        # How many the card has, and how many are simulated.
+        "multiprocessors",
+        "simulated",
+        # Whether all do the same at the same time (native/link.hpp).
+        "in_step",
+        # The addresses below this hold tables, which all of them read.
+        "table_bytes",
+    )
 
 
 class _Bytes(ctypes.Structure):
@@ -154,11 +170,13 @@ def library() -> ctypes.CDLL:
     features = digest(
         [toolkit.run("g++", "-march=native", "-E", "-dM", "-xc++", os.devnull).stdout]
     )
-    flags = "-O3", "-march=native", f"-DFOR_{features}", "-fPIC", "-fno-semantic-interposition"
+    flags = ["-O3", "-march=native", f"-DFOR_{features}", "-fPIC", "-fno-semantic-interposition"]
+    # Every processor must round alike, since a cycle more or less changes all that follows.
+    flags.append("-ffp-contract=off")
     native = ctypes.CDLL(str(for_cpu(sources(), *flags).product(".so", ("-shared",))))
     native.decode.restype = c_void_p
-    native.emulate.restype = c_int64
-    for name in ("is_emulated", "simulate_loop", "simulate_launch"):
+    native.emulate.restype = native.emulate_block.restype = c_int64
+    for name in ("is_emulated", "simulate_loop"):
         getattr(native, name).restype = c_bool
     return native
 

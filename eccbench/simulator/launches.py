@@ -1,4 +1,4 @@
-"""Runs a plan's cubin on one simulated SM, with real inputs."""
+"""Runs a plan's cubin on the simulator, with real inputs."""
 
 import struct
 from collections.abc import Mapping, Sequence
@@ -18,14 +18,13 @@ from eccbench.errors import EccbenchError
 from eccbench.limbs import Column, to_column
 from eccbench.operations import Row
 from eccbench.sass import disassembler
-from eccbench.sass.instructions import parse
+from eccbench.sass.instructions import WORD_BYTES, parse
 from eccbench.simulator import core
 from eccbench.simulator.core import GLOBAL_BASE, LANES, Memory, Statistics
 from eccbench.simulator.machine import Machine
 
 _ALIGNMENT = 256
-# A kernel that issues more instructions than this on one SM is taken not to end.
-_INSTRUCTION_LIMIT = 2_000_000_000
+_NO_END = "The kernel does not end in the simulator."
 
 
 class _Arena:
@@ -77,13 +76,18 @@ def _load(cubin: Path, kernel: str, values: Mapping[str, bytes], arena: _Arena) 
 
 
 @dataclass(frozen=True)
-class Simulated:
-    statistics: Statistics
+class Prepared:
+    """The memories of a launch. They hold its results once it has run."""
+
+    launch: core.Launch
+    neighbours: core.Neighbours
+    # The blocks of all simulated SMs.
+    blocks: int
     outputs: list[Column]
 
 
 class SimulatedProgram:
-    """The timed launch of a plan, on a card that has one SM."""
+    """The timed launch of a plan, on a card that has only the simulated SMs."""
 
     def __init__(self, machine: Machine, plan: Plan, shape: Shape, cubin: Path) -> None:
         self._machine, self._plan, self._shape, self._cubin = machine, plan, shape, cubin
@@ -93,27 +97,25 @@ class SimulatedProgram:
         self._usage = disassembler.usage(cubin, self._launch.kernel)
         # How many blocks are on the SM at once.
         self.resident = machine.resident_blocks(shape.threads, self._usage)
+        # SMs that share an instruction cache disturb each other only if the code does not fit it.
+        fits = len(self.code) * WORD_BYTES <= machine.card.fetch_bytes[1]
+        self.sharers: int = 1 if fits else machine.card.fetch_sharers
 
     def blocks(self, rows: int) -> int:
+        """The blocks of one SM, with so many rows."""
         return self._launch.blocks(rows, self._shape, self._plan.lanes, 1)
 
-    def run(
-        self,
-        inputs: Sequence[Row],
-        rows: int,
-        *,
-        steps: int = 1,
-        table: bytes | None = None,
-        weight: float = 1,
-        waves: int | None = None,
-    ) -> Simulated:
-        """Repeats `inputs` to fill the rows. With `waves`, it stops after so many waves of blocks,
-        and counts only the last.
+    def prepare(
+        self, inputs: Sequence[Row], rows: int, steps: int, *, in_step: bool = True
+    ) -> Prepared:
+        """Repeats `inputs` to fill so many rows for each simulated SM. Of SMs that are in step, one
+        stands for all.
 
-        Without `table`, a precomputed table has random content: the results are then wrong, but
-        the work is the same. `weight` is that of core.Footprint.
+        A precomputed table has random content: the results are wrong, but the work is the same.
         """
         plan, launch, arena = self._plan, self._launch, _Arena()
+        simulated = 1 if in_step else self.sharers
+        rows *= simulated
         banks, limbs = (
             _load(self._cubin, launch.kernel, constants(plan), arena),
             limb_count(plan.curve),
@@ -123,38 +125,52 @@ class SimulatedProgram:
             for values in zip(*inputs, strict=True)
         )
         offsets = {
-            buffer.name: arena.add(table or np.random.default_rng(0).bytes(buffer.size(rows)))
+            buffer.name: arena.add(np.random.default_rng(0).bytes(buffer.size(rows)))
             for buffer in plan.buffers("table")
         }
-        footprint = core.Footprint(arena.size, weight, self._machine.multiprocessors)
+        neighbours = core.Neighbours(self._machine.multiprocessors, simulated, in_step, arena.size)
         for buffer in plan.buffers("input", "output", "scratch"):
             given = next(columns).tobytes() if buffer.role == "input" else bytes(buffer.size(rows))
             offsets[buffer.name] = arena.add(given)
 
-        threads, blocks = self._shape.threads, self.blocks(rows)
+        threads = self._shape.threads
+        blocks = launch.blocks(rows, self._shape, plan.lanes, simulated)
         scalars = [{"rows": rows, "steps": steps}[name] for name in launch.scalars]
         addresses = [GLOBAL_BASE + offsets[buffer.name] for buffer in launch.buffers]
         parameters = struct.pack(f"@{len(scalars)}I{len(addresses)}Q", *scalars, *addresses)
         stack, memory = self._usage.stack_bytes, arena.memory()
         banks[0] = core.first_bank(self._machine.target, threads, blocks, stack, parameters)
-        resident = min(blocks, self.resident)
-        statistics = Statistics()
-        if not core.call(
-            "simulate_launch",
-            *(self.decoded, self._machine.costs(self.code), self._machine.card),
-            *(core.Launch(banks, memory, self._usage.shared_bytes, stack), footprint),
-            *(
-                resident,
-                threads // LANES,
-                blocks,
-                resident if waves else blocks,
-                waves or 1,
-            ),
-            *(_INSTRUCTION_LIMIT, statistics),
-        ):
-            raise EccbenchError("The kernel does not end in the simulator.")
         outputs = [
             memory[offsets[buffer.name] :][: buffer.size(rows)].view(np.uint32).reshape(rows, limbs)
             for buffer in plan.buffers("output")
         ]
-        return Simulated(statistics, outputs)
+        memories = core.Launch(banks, memory, self._usage.shared_bytes, stack)
+        return Prepared(memories, neighbours, blocks, outputs)
+
+    def count(self, prepared: Prepared) -> int:
+        """The instructions of the first block. This is quicker than timing them."""
+        warps = self._shape.threads // LANES
+        issued = core.call("emulate_block", self.decoded, prepared.launch, warps, core.ENDLESS)
+        if issued > core.ENDLESS:
+            raise EccbenchError(_NO_END)
+        return issued
+
+    def time(
+        self, prepared: Prepared, blocks: int, *, settled: int = 0, sample: int = core.ENDLESS
+    ) -> Statistics:
+        """Runs until so many blocks have ended on each SM, or `sample` instructions have issued.
+
+        If that took fewer than `settled` cycles, it counts anew for as many more blocks.
+        """
+        statistics, simulated = Statistics(), prepared.neighbours.simulated
+        resident = min(-(-prepared.blocks // simulated), self.resident)
+        core.call(
+            "simulate_launch",
+            *(self.decoded, self._machine.costs(self.code), self._machine.card),
+            *(prepared.launch, prepared.neighbours, resident, self._shape.threads // LANES),
+            *(prepared.blocks, blocks * simulated, settled, sample, statistics),
+        )
+        sampled = sample <= statistics.issued * simulated < core.ENDLESS
+        if statistics.finished_blocks < blocks and not sampled:
+            raise EccbenchError(_NO_END)
+        return statistics

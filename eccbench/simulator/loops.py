@@ -14,8 +14,8 @@ from eccbench.simulator.machine import Machine
 
 # A warp runs about so many instructions, and at least so many trips. The start then hardly counts.
 _INSTRUCTIONS, _FEWEST_TRIPS = 12_000, 8
-# native/runners.hpp wraps every memory around after so many bytes.
-_WRAP_BYTES = 512
+# native/runners.hpp wraps shared and local memory around, and global memory, after so many bytes.
+_WRAP_BYTES, _GLOBAL_BYTES = 512, 1 << 18
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class LoopPredictor:
         machine, trips = self._machine, max(_INSTRUCTIONS // len(loop.trip), _FEWEST_TRIPS)
         threads = warps * SCHEDULERS * LANES
         bank = core.first_bank(machine.target, threads, machine.multiprocessors, 0, b"")
-        memory = np.random.default_rng(0).integers(256, size=_WRAP_BYTES, dtype=np.uint8)
+        memory = np.random.default_rng(0).integers(256, size=_GLOBAL_BYTES, dtype=np.uint8)
         statistics, waits = Statistics(), np.zeros((self._size, len(WAITS)))
         if not core.call(
             "simulate_loop",

@@ -13,8 +13,8 @@ from eccbench.records.lab import LAB, MODEL_EXPERIMENTS, Experiment, Label, LabR
 from eccbench.sass.disassembler import Usage
 from eccbench.sass.instructions import WORD_BYTES, Instruction
 from eccbench.sass.isa import number_of
-from eccbench.simulator.core import LANES, SCHEDULERS, Card, Cost, Unit
-from eccbench.simulator.opcodes import HOLD_THEIR_WARP, PROBES, STAND_IN, Route, probe_for
+from eccbench.simulator.core import LANES, LINE_BYTES, SCHEDULERS, Card, Cost, Unit
+from eccbench.simulator.opcodes import HOLD_THEIR_WARP, PROBES, STAND_IN, STORES, Route, probe_for
 
 DEFAULT_GPU = "H100"
 WIDE = "IMAD.WIDE.U32"
@@ -28,8 +28,9 @@ PARTNERS = {
     Unit.FP64: "DFMA",
     Unit.UNIFORM: "UIADD3",
 }
-# The lines that a jump brings into a scheduler's cache, and their size (native/fetch.hpp).
-_LINES_OF_A_JUMP, _LINE_BYTES = 4, 128
+# The lines that a jump brings into the SM's instruction caches, and into the last (fetch.hpp).
+_SM_LINES, _LAST_LINES = 4, 6
+_MATRIX_ACCESSES, _MATRICES = {"LDSM.16.M88.4": "LDS", "STSM.16.M88.4": "STS"}, 4
 # From NVIDIA's tables: the most warps and KiB of shared memory of an SM, by architecture.
 _LIMITS = {70: (64, 96), 75: (32, 64), 80: (64, 164), 86: (48, 100), 90: (64, 228), 110: (48, 100)}
 _REGISTERS, _MOST_BLOCKS = 65536, 32
@@ -150,14 +151,19 @@ class Machine:
         elif name == "LDG":
             cost = self._measured_cost("LDS")
             cost.latency = self._whole("l1") - 2 * self._register_interval
+        elif name in _MATRIX_ACCESSES:
+            # These probes pass through the banks once for each matrix, which the simulator adds.
+            cost = self._measured_cost(_MATRIX_ACCESSES[name])
+            cost.busy[Unit.LOAD_STORE] = round(self._interval(name) / SCHEDULERS / _MATRICES)
+            if name not in STORES:
+                cost.latency = self._wait(name, "result", _MATRICES)
         elif route is not Route.NONE:
             registers = {"SHFL.IDX": 2, "STS": 2, "LDS": 1, "REDUX.SUM": 1}.get(name, 0)
             unit = Unit.LOAD_STORE if route is Route.LOAD_STORE else Unit.ADDRESS
             cost.busy[unit] = max(round(self._interval(name) / SCHEDULERS), 1)
-            cost.read_latency = self._wait(name, "sources", registers)
-            cost.latency = (
-                cost.read_latency if name == "STS" else self._wait(name, "result", registers)
-            )
+            cost.latency = cost.read_latency = self._wait(name, "sources", registers)
+            if name not in STORES:
+                cost.latency = self._wait(name, "result", registers)
         return cost
 
     def _stand_in(self, opcode: str) -> tuple[str, bool]:
@@ -174,8 +180,8 @@ class Machine:
         }
         return (Cost * len(code))(*(self._costs[names[i.opcode]] for i in code))
 
-    def assumptions(self, opcodes: Iterable[str]) -> list[str]:
-        """Names the opcodes that the lab has not measured, with what is assumed of each."""
+    def assumption(self, opcodes: Iterable[str]) -> str:
+        """Names the opcodes that the lab has not measured, if any, with what is assumed of each."""
         assumed: dict[str, set[str]] = {}
         for opcode in {*opcodes}:
             name, same = self._stand_in(opcode)
@@ -183,7 +189,8 @@ class Machine:
                 assumed.setdefault(name, set()).add(
                     opcode if "MMA" in opcode else opcode.partition(".")[0]
                 )
-        return [f"{', '.join(sorted(found))} as {name}" for name, found in sorted(assumed.items())]
+        listed = "; ".join(f"{', '.join(sorted(assumed[n]))} as {n}" for n in sorted(assumed))
+        return listed and f"opcodes that the lab has not measured are timed as others ({listed})"
 
     def _queue_entries(self, name: str, interval: float) -> int:
         """A burst of instructions issues ahead of its unit, by as many as the queue holds."""
@@ -205,29 +212,43 @@ class Machine:
         second = max(size for size, cycles in sizes if cycles < 1.25 * fastest)
         beyond = [(size, cycles) for size, cycles in sizes if size > second] or [sizes[-1]]
         third = max(size for size, cycles in beyond if cycles <= (beyond[0][1] + slowest) / 2)
-        card.fetch_interval = round(beyond[0][1] * _LINE_BYTES / WORD_BYTES)
         # The shortest chain that misses a scheduler's cache would just fit without its loop.
         missing = (count for count, cycles in self._late_jumps("far BRA") if cycles > 1)
-        first = min(missing, default=second // _LINES_OF_A_JUMP // _LINE_BYTES)
-        card.fetch_bytes = first * _LINES_OF_A_JUMP * _LINE_BYTES, second, third
-        card.fetch_latency = tuple(cycles for _, cycles in self._late_jumps("paused far BRA")[-3:])
+        first = min(missing, default=second // _SM_LINES // LINE_BYTES)
+        card.fetch_bytes = first * _SM_LINES * LINE_BYTES, second, third
+        short, short_apart, long, long_apart = (
+            self._cycles("bandwidths", kernel=kernel, code=code)
+            for kernel in ("short_loop", "long_loop")
+            for code in ("the same", "different")
+        )
+        # Two SMs have one cache if they push each other's loops out of it.
+        card.fetch_sharers = 2 if short_apart > 1.5 * short else 1
+        card.fetch = 0, long_apart / card.fetch_sharers
+        scattered = self._cycles("bandwidths", kernel="short_loop", code="scattered")
+        card.fetch_interval = scattered / (SCHEDULERS * card.fetch_sharers)
+        # A lone warp in straight code gets the lines that are asked for ahead once in a latency.
+        card.fetch_latency = (
+            self._late_jumps("paused far BRA")[2][1],
+            round(_SM_LINES * long),
+            round(_LAST_LINES * slowest * LINE_BYTES / WORD_BYTES),
+        )
 
     def _add_memory(self, card: Card) -> None:
         l1 = self._series("l1", "bytes")
         card.l1_bytes, card.l2_latency = round(_crossing(l1)), round(l1[-1][1])
-        latency, sweep = (
-            self._series("l2", "traffic_percent", measure=m, window="no")
-            for m in ("latency", "bandwidth")
+        latency = self._series("l2", "traffic_percent", measure="latency", window="no")
+        card.dram_latency = round(latency[-1][1])
+        reads, writes = (
+            self._series("bandwidths", "bytes", kernel=name, multiprocessors=self.multiprocessors)
+            for name in ("reads", "writes")
         )
-        size = self._series("l2", "bytes")[0][0]
-        l2_size = self._series("l2", "l2_bytes")[0][0]
-        card.l2_bytes, card.dram_latency = (
-            round(size + l2_size * _crossing(latency) / 100),
-            round(latency[-1][1]),
+        read_alone, write_alone = (
+            self._cycles("bandwidths", kernel=name, multiprocessors=1)
+            for name in ("reads", "writes")
         )
-        share = size / self.multiprocessors
-        card.l2_bytes_per_cycle = share / (sweep[0][1] - latency[0][1])
-        card.dram_bytes_per_cycle = share / (sweep[-1][1] - latency[-1][1])
+        card.l2_bytes = round(_crossing(reads) * self.multiprocessors)
+        card.l2_reads, card.dram = (read_alone, reads[0][1]), (read_alone, reads[-1][1])
+        card.l2_writes = write_alone, writes[0][1]
 
     @cached_property
     def card(self) -> Card:
@@ -285,17 +306,21 @@ def machines(folders: Iterable[Path]) -> dict[str, Machine]:
     return {name: Machine(r) for name, r in found.items() if len(r) == len(MODEL_EXPERIMENTS)}
 
 
-def find(gpu: str, folders: Iterable[Path]) -> Machine:
-    """The card whose name has all the words of `gpu`."""
-    known = machines(folders)
-    matches = [name for name in known if {*_words(gpu)} <= {*_words(name)}]
+def named(gpu: str, names: Iterable[str]) -> str | None:
+    """The name that has all the words of `gpu`."""
+    matches = [name for name in dict.fromkeys(names) if {*_words(gpu)} <= {*_words(name)}]
     if exact := [name for name in matches if _words(name)[-len(_words(gpu)) :] == _words(gpu)]:
         matches = exact
     if len(matches) > 1:
         raise EccbenchError(f"{gpu} could be any of: {', '.join(matches)}. Give more of its name.")
-    if not matches:
+    return next(iter(matches), None)
+
+
+def find(gpu: str, folders: Iterable[Path]) -> Machine:
+    known = machines(folders)
+    if not (name := named(gpu, known)):
         raise EccbenchError(
             f"There are no lab records of a card named {gpu}, only of: {', '.join(known)}. "
             "On that card, run `eccbench lab --out runs`. Then pass `--results runs`."
         )
-    return known[matches[0]]
+    return known[name]

@@ -64,8 +64,10 @@ PROBES = {
     "F2F.F64.F32": Probe(Route.SPECIAL, "F2F"),
     "MUFU.RCP": Probe(Route.SPECIAL, "MUFU"),
     "SHFL.IDX": Probe(Route.LOAD_STORE, "SHFL"),
-    "LDS": Probe(Route.LOAD_STORE, "LDS", "LDSM|ATOMS"),
-    "STS": Probe(Route.LOAD_STORE, "STS", "STSM|STG|STL|ST|REDG|RED|CCTL|MEMBAR"),
+    "LDS": Probe(Route.LOAD_STORE, "LDS", "ATOMS"),
+    "LDSM.16.M88.4": Probe(Route.LOAD_STORE, "LDSM"),
+    "STSM.16.M88.4": Probe(Route.LOAD_STORE, "STSM"),
+    "STS": Probe(Route.LOAD_STORE, "STS", "STG|STL|ST|REDG|RED|CCTL|MEMBAR"),
     "LDG": Probe(Route.LOAD_STORE, "LDG", "LDL|LD|LDGSTS|ATOMG|ATOM|TEX|TLD"),
     "LDC": Probe(Route.ADDRESS, "LDC"),
     "S2R": Probe(Route.ADDRESS, "S2R", "S2UR|B2R|MATCH|LDCU"),
@@ -79,6 +81,7 @@ PROBES = {
         "ULDC|CALL|EXIT|BREAK|WARPSYNC|ENDCOLLECTIVE|DEPBAR|LDGDEPBAR|ERRBAR",
     ),
 }
+STORES = ("STS", "STSM.16.M88.4")
 # These hold their warp for longer than a stall count. The experiment `control` measures them.
 HOLD_THEIR_WARP = ("RET.REL.NODEC", "BSYNC", "YIELD")
 # This stands for an opcode that no pattern matches, or whose probe a card's lab has not measured.

@@ -1,17 +1,19 @@
 """The file of predictions beside the records. With it, figures need no compiler or simulator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import Field
 
-from eccbench.files import write_text
+from eccbench.errors import EccbenchError
+from eccbench.files import RECORDED, write_text
 from eccbench.records import FORMAT, Model, storage
-from eccbench.simulator.machine import Machine
+from eccbench.simulator.machine import machines
 
 NAME = "predictions.json"
 # Raise this when a change to the simulator changes its predictions, and refresh them.
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 
 class Outcome(Model):
@@ -43,19 +45,25 @@ class StoredPrediction(Model):
     parameters: str
     outcome: Outcome
 
-    def is_for(self, machine: Machine) -> bool:
-        return self.parameters == machine.fingerprint
-
 
 class _File(Model):
     format: int
     predictions: list[StoredPrediction]
 
 
-def read(folders: Iterable[Path]) -> dict[Key, StoredPrediction]:
-    """A later folder's predictions win."""
+def read(folders: Iterable[Path]) -> list[StoredPrediction]:
     paths = (path for folder in folders if (path := folder / NAME).is_file())
-    return {p.key: p for path in paths for p in storage.read(_File, path).predictions}
+    return [p for path in paths for p in storage.read(_File, path).predictions]
+
+
+def current(folders: Sequence[Path]) -> dict[Key, StoredPrediction]:
+    """The predictions that were made with the parameters that these folders' labs give now."""
+    parameters = {}
+    for name, machine in machines([RECORDED, *folders]).items():
+        # A lab that lacks a result gives no parameters. `predict` names what it lacks.
+        with suppress(EccbenchError):
+            parameters[name] = machine.fingerprint
+    return {p.key: p for p in read(folders) if p.parameters == parameters.get(p.key.gpu)}
 
 
 def write(folder: Path, predictions: Iterable[StoredPrediction]) -> None:

@@ -76,7 +76,7 @@ class Kernel:
         launch = core.Launch(
             {0: bank}, memory.view(np.uint8), usage.shared_bytes, usage.stack_bytes
         )
-        core.call("emulate_block", core.Decoded(self.code), launch, threads // LANES)
+        core.call("emulate_block", core.Decoded(self.code), launch, threads // LANES, core.ENDLESS)
         return memory[inputs.size :][:threads]
 
 

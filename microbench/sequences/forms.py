@@ -86,6 +86,8 @@ _NO_OUT, _NO_IN, _NO_IN2, _ALWAYS = PT << _OUT.at, 15 << _IN.at, 15 << _IN2.at, 
 _SIGNED, _X, _HIGH = 1 << 73, 1 << 74, 1 << 80
 _SHIFT = Slot("number", 75, 5)
 _COMPARISONS = {"LT": 1, "EQ": 2, "LE": 3, "GT": 4, "NE": 5, "GE": 6}
+# The addresses of a matrix's rows, which have four words.
+_ROWS = Slot("address", 24, 4)
 _WORDS = {"": 1, ".64": 2, ".128": 4}
 
 _INTEGER = {
@@ -202,6 +204,17 @@ _MEMORY = {
             0x388 | 3 + n.bit_length() << 73, Slot("address", 24, n), *_sized(n, _register(_B))
         )
         for name, n in _WORDS.items()
+    },
+    **{
+        f"{opcode}.16.{layout}{name}": _queued(bits | code << 72 | turned << 78, *slots).since(
+            first
+        )
+        for code, name in enumerate(("", ".2", ".4"))
+        for turned, layout in enumerate(("M88", "MT88"))
+        for opcode, bits, first, slots in (
+            ("LDSM", 0x83B, 75, (*_sized(1 << code, _D), _ROWS)),
+            ("STSM", 0x844, 90, (_ROWS, *_sized(1 << code, _register(_B)))),
+        )
     },
     "LDC": _queued(0xB82 | 4 << 73, _D, Slot("constant address", 24, 1)),
     "S2R": _queued(0x919, _D, *_fixed("SR_LANEID")),

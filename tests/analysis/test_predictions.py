@@ -7,10 +7,12 @@ import pytest
 
 from eccbench.analysis.data.frames import Data
 from eccbench.analysis.data.runs import Source
+from eccbench.analysis.model.predictions import predictions
 from eccbench.analysis.model.waste import waste
 from eccbench.analysis.suite.predicted_cycles import points
 from eccbench.files import RECORDED, ROOT
 from eccbench.records.kernels import Code
+from eccbench.records.lab import LAB
 from eccbench.simulator import stored
 
 WIDE = "IMAD.WIDE.U32.X"
@@ -62,9 +64,33 @@ def test_a_users_folder_gets_what_was_stored_for_us(cli, tmp_path, copy):
         in copy("refresh-predictions", "--results", folder, "--check", status=1).stderr
     )
     copy("refresh-predictions", "--results", folder)
-    made, ours = stored.read([folder]), stored.read([RECORDED])
+    made, ours = stored.current([folder]), stored.current([RECORDED])
     assert made
     assert made == {key: ours[key] for key in made}
+
+
+def test_a_prediction_is_not_used_once_the_cards_parameters_have_changed(tmp_path):
+    for path in (*RECORDED.glob("h100*/sqrmod.p256.*"), *RECORDED.glob("h100*/l1.lab.json")):
+        shutil.copy(path, tmp_path)
+
+    def predicted():
+        data = Data([Source("recorded", RECORDED), Source("mine", tmp_path)])
+        return {p.row["source"] for p in predictions(data) if p.outcome}
+
+    assert predicted() == {"recorded", "mine"}
+    record = LAB.read(path := tmp_path / "l1.lab.json")
+    record.model_copy(update={"points": record.points[:-3]}).write(path)
+    assert predicted() == {"recorded"}
+
+
+def test_a_card_without_a_lab_is_explained_where_it_was_measured(copy):
+    for path in (copy.root / "results").glob("h100*/*.lab.json"):
+        path.unlink()
+    (entry,) = explained(copy, "mulmod", "--variant", "sos", "--gpu", "H100")
+    assert entry["ops_per_s"]
+    assert entry["predicted"] is None
+    arguments = "mulmod", "--variant", "sos", "--gpu", "H100", "--shape", "32x1"
+    assert "eccbench lab" in copy("explain", *arguments, status=1).stderr
 
 
 def test_explain_sets_the_recorded_figures_side_by_side(cli):

@@ -58,7 +58,7 @@ def random_text(opcode, target, draw):
         return f"{draw.choice(['', '!'])}P{draw.randrange(2, 7)}"
 
     barrier = (":R0" if "STS" in opcode else ":W0") * forms.needs_barrier(opcode, target)
-    together = opcode.startswith(("SHFL", "VOTE")) or opcode in forms.MATRIX
+    together = opcode.startswith(("SHFL", "VOTE", "LDSM", "STSM")) or opcode in forms.MATRIX
     guard = f"@{draw.choice(['', '!'])}P{draw.randrange(2, 7)}" * (
         draw.random() < 0.3 and not together
     )

@@ -41,9 +41,10 @@ def test_the_emulated_machine_code_gives_the_references_results(card, name):
     plan, inputs = plan_of(benchmark), random_rows(benchmark.operation, benchmark.curve, 5)
     program = SimulatedProgram(card, plan, shape, build(Unit(plan), card.target, shape))
     steps = 3 if benchmark.operation == "mulmod" else 1
-    outputs = program.run(inputs, 200, steps=steps).outputs
+    prepared = program.prepare(inputs, 200, steps)
+    program.time(prepared, prepared.blocks)
     wanted = [expected(benchmark.operation, benchmark.curve, row, steps) for row in inputs]
-    assert [row_at(outputs, index) for index in range(200)] == wanted * 40
+    assert [row_at(prepared.outputs, index) for index in range(200)] == wanted * 40
 
 
 @pytest.mark.parametrize(

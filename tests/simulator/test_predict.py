@@ -106,8 +106,8 @@ def test_what_cannot_be_predicted_is_named(cli, source):
 
 def test_an_opcode_that_was_not_measured_is_named_with_its_stand_in():
     card = machine.find("H100", [RECORDED])
-    assert card.assumptions(["IMAD.X", "FFMA.RZ"]) == []
-    assert card.assumptions(["HADD2.F32", "NEWOP.X"]) == ["HADD2 as HFMA2", "NEWOP as IADD3"]
+    assert card.assumption(["IMAD.X", "FFMA.RZ"]) == ""
+    assert "(HADD2 as HFMA2; NEWOP as IADD3)" in card.assumption(["HADD2.F32", "NEWOP.X"])
 
 
 def test_a_loop_of_2000_instructions_takes_under_two_seconds(tmp_path):

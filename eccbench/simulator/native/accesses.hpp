@@ -56,8 +56,7 @@ inline void execute(Warp& w, const Instruction& in, const Access& access) {
     if (whole_words && in.op == Op::LD) value = w.stack[first / 4 + part];
     for (u32 rest = whole_words ? 0 : w.active; rest; rest &= rest - 1) {
       const int l = std::countr_zero(rest);
-      u64 at = in.op == Op::LDSM ? access.address[8 * part + l / 4] + l % 4 * 4
-                                 : access.address[l] + 4 * part;
+      u64 at = access.address[l] + 4 * part;
       const Bytes memory = memory_of(w, in, access.space, l, at);
       const u32 given = value[l];
       value[l] = in.bytes >= 4   ? memory.read(at)
@@ -72,6 +71,23 @@ inline void execute(Warp& w, const Instruction& in, const Access& access) {
                       : memory.write(at, uint8_t(given));
     }
     w.set(in.result, value, part);
+  }
+}
+
+// Eight lanes give the addresses of a matrix's rows, and each lane holds two of its halves.
+inline void move_matrices(Warp& w, const Instruction& in, const Access& access) {
+  const Bytes memory{w.block->shared.data(), w.block->shared.size()};
+  for (int part = 0; part < in.result.registers; part++) {
+    const Lanes given = w.word(in.sources[1], part);
+    Lanes loaded{};
+    for (int half = 0; half < 2 * LANES; half++) {
+      const int row = in.transposed ? half % 8 : half / 8,
+                column = in.transposed ? half / 8 : half % 8;
+      const u64 at = access.address[8 * part + row] + 2 * column;
+      if (in.op == Op::ST) memory.write(at, uint16_t(given[half / 2] >> half % 2 * 16));
+      loaded[half / 2] |= u32(memory.read<uint16_t>(at)) << half % 2 * 16;
+    }
+    w.set(in.result, loaded, part);
   }
 }
 

@@ -1,5 +1,7 @@
 // What the instructions compute in which the lanes of a warp work together.
 #pragma once
+#include <numeric>
+
 #include "reals.hpp"
 
 namespace collectives {
@@ -31,7 +33,20 @@ inline void combine(Warp& w, const Instruction& in, u32 voters) {
   w.set(in.predicates_out[0], each([&](int) { return outcome; }));
 }
 
-// D = A B + C, in the fragments that the PTX manual gives for mma. Bytes have no sign here.
+// Adds the products of bytes to `sums`, for two columns of eight rows.
+inline void add_byte_products(Lanes* sums, const Lanes& a, const Lanes& b, const bool* signs) {
+  int16_t rows[8][16], columns[8][16];
+  for (int at = 0; at < 4 * LANES; at++) {
+    const uint8_t x = a[at / 4] >> at % 4 * 8, y = b[at / 4] >> at % 4 * 8;
+    rows[at / 16][at % 16] = signs[0] ? int8_t(x) : x;
+    columns[at / 16][at % 16] = signs[1] ? int8_t(y) : y;
+  }
+  for (int at = 0; at < 2 * LANES; at++) {
+    sums[at % 2][at / 2] += std::inner_product(rows[at / 8], rows[at / 8] + 16, columns[at % 8], 0);
+  }
+}
+
+// D = A B + C, in the fragments that the PTX manual gives for mma.
 // Halves are multiplied exactly, which a GPU does only for small numbers.
 inline void matrix_product(Warp& w, const Instruction& in) {
   const Operand &left = in.sources[0], &right = in.sources[1], &addend = in.sources[2];
@@ -42,7 +57,9 @@ inline void matrix_product(Warp& w, const Instruction& in) {
   const auto double_at = [](const Lanes* words, int l) {
     return std::bit_cast<double>(u64(words[1][l]) << 32 | words[0][l]);
   };
-  for (int l = 0; l < LANES; l++) {
+  for (int i = 0; i < right.registers * row_groups && in.op == Op::IMMA; i++)
+    add_byte_products(sums + i % row_groups * 2, a[i % 4], b[i / row_groups], in.signs);
+  for (int l = 0; l < LANES && in.op != Op::IMMA; l++) {
     for (int i = 0; i < 2 * row_groups; i++) {
       const int row = l / 4, column = l % 4 * 2 + i % 2;
       double real =
@@ -52,8 +69,7 @@ inline void matrix_product(Warp& w, const Instruction& in) {
         for (int part = 0; part < right.registers && in.op != Op::DMMA; part++) {
           const u32 x = a[(part * row_groups + i / 2) % 4][4 * row + k],
                     y = b[part][4 * column + k];
-          if (in.op == Op::IMMA) sums[i][l] += integers::dot_product(x, y);
-          for (int at = 0; at < 32 && in.op == Op::HMMA; at += 16) {
+          for (int at = 0; at < 32; at += 16) {
             real += reals::from_half(x >> at) * reals::from_half(y >> at);
           }
         }

@@ -14,13 +14,16 @@ inline int position(std::initializer_list<const char*> list, const std::string& 
 
 inline Op find_op(const std::string& name) {
   static const std::map<std::string, Op> TWINS = {
-      {"IADD", Op::IADD3},   {"VIADD", Op::IADD3},      {"R2UR", Op::MOV},    {"CS2R", Op::MOV},
-      {"VIMNMX", Op::IMNMX}, {"S2UR", Op::S2R},         {"VOTEU", Op::VOTE},  {"DADD", Op::FADD},
-      {"DMUL", Op::FMUL},    {"DFMA", Op::FFMA},        {"DSETP", Op::FSETP}, {"I2FP", Op::I2F},
-      {"LDG", Op::LD},       {"LDS", Op::LD},           {"LDL", Op::LD},      {"LDC", Op::LD},
-      {"LDCU", Op::LD},      {"STG", Op::ST},           {"STS", Op::ST},      {"STL", Op::ST},
-      {"ATOMS", Op::ATOM},   {"YIELD", Op::NOP},        {"CCTL", Op::NOP},    {"MEMBAR", Op::NOP},
-      {"ERRBAR", Op::NOP},   {"ENDCOLLECTIVE", Op::NOP}};
+      {"IADD", Op::IADD3},       {"VIADD", Op::IADD3},  {"R2UR", Op::MOV},
+      {"CS2R", Op::MOV},         {"VIMNMX", Op::IMNMX}, {"S2UR", Op::S2R},
+      {"VOTEU", Op::VOTE},       {"DADD", Op::FADD},    {"DMUL", Op::FMUL},
+      {"DFMA", Op::FFMA},        {"DSETP", Op::FSETP},  {"I2FP", Op::I2F},
+      {"LDG", Op::LD},           {"LDS", Op::LD},       {"LDL", Op::LD},
+      {"LDC", Op::LD},           {"LDCU", Op::LD},      {"STG", Op::ST},
+      {"STS", Op::ST},           {"STL", Op::ST},       {"LDSM", Op::LD},
+      {"STSM", Op::ST},          {"ATOMS", Op::ATOM},   {"YIELD", Op::NOP},
+      {"CCTL", Op::NOP},         {"MEMBAR", Op::NOP},   {"ERRBAR", Op::NOP},
+      {"ENDCOLLECTIVE", Op::NOP}};
   if (const auto twin = TWINS.find(name); twin != TWINS.end()) return twin->second;
   const int index = position({OPCODES(QUOTED)}, name);
   return index < 0 ? Op::UNKNOWN : Op(index);
@@ -47,8 +50,8 @@ inline void add_modifier(Instruction& in, const std::string& name) {
     in.modifiers |= 1ul << index;
   if (name == "64" || name == "128") in.bytes = std::stoi(name) / 8;
   if (position({"U8", "S8", "U16", "S16"}, name) >= 0) in.bytes = std::stoi(name.substr(1)) / 8;
-  if (in.op == Op::LDSM && name.size() == 1 && name != "T")
-    in.bytes = name == "4" ? 16 : name == "2" ? 8 : 4;
+  if (name == "M88" || name == "MT88") in.matrices = true, in.transposed = name == "MT88";
+  if (in.matrices && (name == "2" || name == "4")) in.bytes = 4 * std::stoi(name);
   if (position({"16832", "16816", "1688"}, name) >= 0) in.depth = std::stoi(name.substr(3));
   if (name.size() == 2 && name[0] == 'B') in.byte = name[1] & 3;
   if (name == "8816") in.rows = 8, in.depth = 16;
@@ -87,25 +90,35 @@ inline Instruction decode(const std::string& line) {
   in.uniform = parts[0][0] == 'U' || name.ends_with("UR") || name.ends_with("U");
   in.uniform = (in.uniform && in.op != Op::MUFU) || in.op == Op::REDUX;
   for (size_t i = 1; i < parts.size(); i++) add_modifier(in, parts[i]);
+  for (size_t i = 2; i < std::min<size_t>(parts.size(), 4); i++) in.signs[i - 2] = parts[i] == "S8";
 
   // The results come first: a register unless the opcode has none, and at most two predicates.
   bool awaits_register = !(in.controls() || name.ends_with("SETP") || in.op == Op::R2P);
+  in.sources.fill(parse_operand("RZ")), in.predicates_in.fill(parse_operand("!PT"));
+  in.predicates_out.fill(parse_operand("PT"));
+  const auto append = [](auto& list, int& count, const Operand& o) {
+    if (count < std::ssize(list)) list[count++] = o;
+  };
+  int results = 0;
   for (size_t i = 3; i < words.size(); i++) {
-    const Operand o = parse_operand(words[i]);
+    const std::string& text = words[i];
+    const Operand o = parse_operand(text);
     const bool last = i + 1 == words.size() && in.op != Op::B2R;
-    const bool leading = in.sources.empty() && !in.controls() && !last;
+    const bool leading = !in.source_count && !in.controls() && !last && results < 2;
     if (o.kind == Operand::PREDICATE) {
-      (leading && in.predicates_out.size() < 2 ? in.predicates_out : in.predicates_in).push_back(o);
-    } else if (o.kind == Operand::REGISTER && awaits_register && in.sources.empty()) {
+      leading ? append(in.predicates_out, results, o)
+              : append(in.predicates_in, in.predicate_count, o);
+    } else if (o.kind == Operand::REGISTER && awaits_register && !in.source_count) {
       in.result = o, awaits_register = false;
-    } else if (o.text != "PR" && o.text != "UPR") {
-      in.sources.push_back(o);
+    } else if (text != "PR" && text != "UPR") {
+      append(in.sources, in.source_count, o);
     }
+    const int special =
+        position({"SR_TID.X", "SR_LANEID", "SR_LTMASK", "SR_CTAID.X", "SR_SWINHI"}, text);
+    if (special >= 0) in.special = Special(special);
+    if (const size_t at = text.find(".B"); in.op == Op::R2P && at != text.npos)
+      in.byte = text[at + 2] & 3;
   }
-  in.source_count = in.sources.size(), in.predicate_count = in.predicates_in.size();
-  in.sources.resize(std::max(in.source_count, 4), parse_operand("RZ"));
-  in.predicates_in.resize(std::max(in.predicate_count, 3), parse_operand("!PT"));
-  in.predicates_out.resize(2, parse_operand("PT"));
   set_widths(in, words[2]);
   if (in.op == Op::DEPBAR) in.waits |= 1 << u64(in.sources[0].value) % 6;
   if (in.op == Op::MUFU && parts.back() != "RCP") in.op = Op::UNKNOWN;

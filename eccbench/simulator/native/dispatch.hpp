@@ -4,7 +4,7 @@
 #include "parameters.hpp"
 
 struct RegisterRead {
-  int index, bank, position;
+  short index, bank, position;
   // A register that an earlier operand names too is read only once.
   bool reuse, repeats;
 };
@@ -18,7 +18,7 @@ inline std::vector<RegisterRead> register_reads(const Instruction& in) {
     const int position = lone ? 1 : i == 1 && in.op == Op::FADD ? 2 : i;
     for (int index = o.index; index < o.index + o.registers && o.index < RZ; index++) {
       const bool repeats = std::ranges::count(reads, index, &RegisterRead::index);
-      reads.push_back({index, index % 2, position, o.reuse, repeats});
+      reads.push_back({short(index), short(index % 2), short(position), o.reuse, repeats});
     }
   }
   return reads;
@@ -26,7 +26,7 @@ inline std::vector<RegisterRead> register_reads(const Instruction& in) {
 
 class Dispatch {
  public:
-  // Counts the cycles in which registers are read: all but those that a wide multiply holds.
+  // Counts all cycles, also those in which the scheduler is frozen.
   i64 clock = 0;
 
   // Each bank gives one register a cycle, and an instruction has three cycles for its reads. A read
@@ -54,16 +54,26 @@ class Dispatch {
     return last - due;
   }
 
-  // Matrix instructions, and those behind a queue, take the cycles that a bank has free.
-  void read_later(const std::vector<RegisterRead>& reads) {
+  // The instruction keeps its buffers for so many more cycles. The next two can fill the others.
+  void hold(const std::vector<RegisterRead>& reads, i64 cycles) {
+    for (const RegisterRead& read : reads)
+      buffers_[read.bank][read.position].free = clock + READ_CYCLES + cycles;
+    clock += cycles, delays_[0].cycles += cycles, delays_[0].at = clock;
+  }
+
+  // Matrix instructions read a little later than the others, and those behind a queue later still.
+  // They do not hold the scheduler, but take the cycles that a bank has free.
+  void read_later(const std::vector<RegisterRead>& reads, bool queued) {
+    const i64 first = clock + (queued ? QUEUED_READ_CYCLES : 1);
     for (const RegisterRead& read : reads) {
-      if (reserved_[read.bank][(clock + HORIZON / 2) % HORIZON] < clock) reserve(read.bank, clock);
+      if (reserved_[read.bank][(clock + HORIZON / 2) % HORIZON] < clock) reserve(read.bank, first);
     }
   }
 
   // FP64 and matrix instructions use the register file at fixed distances from their start. Gives
   // the cycles until an instruction fits between those, if it `needs_slot`.
   int find_slot(const Cost& cost, bool needs_slot) {
+    if (!(blocked_[0] | blocked_[1] | cost.blocks_narrow | cost.blocks_wide)) return 0;
     const i64 passed = clock - last_slot_;
     for (u64& blocked : blocked_) blocked = passed < 64 ? blocked >> passed : 0;
     const int wait = needs_slot ? std::countr_one(blocked_[cost.freeze > 0]) : 0;
@@ -74,7 +84,7 @@ class Dispatch {
   }
 
  private:
-  static constexpr i64 READ_CYCLES = 3, HORIZON = 32;
+  static constexpr i64 READ_CYCLES = 3, QUEUED_READ_CYCLES = 5, HORIZON = 32;
 
   // Takes the bank's first free cycle from `cycle` on.
   i64 reserve(int bank, i64 cycle) {

@@ -5,13 +5,14 @@
 
 namespace emulator {
 
-inline Lanes special_register(const Warp& w, const std::string& name) {
-  const u32 first = name == "SR_TID.X" ? w.first_thread : 0;
-  if (name == "SR_TID.X" || name == "SR_LANEID") return each([&](int l) { return first + l; });
-  if (name == "SR_LTMASK") return each([&](int l) { return (1u << l) - 1; });
-  const u32 value = name == "SR_CTAID.X"  ? w.block->index
-                    : name == "SR_SWINHI" ? w.launch->shared_base >> 32
-                                          : 0;
+inline Lanes special_register(const Warp& w, Special name) {
+  const u32 first = name == Special::THREAD ? w.first_thread : 0;
+  if (name == Special::THREAD || name == Special::LANE)
+    return each([&](int l) { return first + l; });
+  if (name == Special::LOWER_LANES) return each([&](int l) { return (1u << l) - 1; });
+  const u32 value = name == Special::BLOCK           ? w.block->index
+                    : name == Special::SHARED_WINDOW ? w.launch->shared_base >> 32
+                                                     : 0;
   return each([&](int) { return value; });
 }
 
@@ -61,12 +62,11 @@ inline void compute(Warp& w, const Instruction& in, const Access& access) {
       break;
     case Op::LD:
     case Op::ST:
-    case Op::LDSM:
     case Op::ATOM:
-      accesses::execute(w, in, access);
+      in.matrices ? accesses::move_matrices(w, in, access) : accesses::execute(w, in, access);
       break;
     case Op::S2R:
-      w.set(in.result, special_register(w, in.sources[0].text));
+      w.set(in.result, special_register(w, in.special));
       break;
     case Op::B2R:
       w.set(in.predicates_out[0],

@@ -195,9 +195,7 @@ inline void on_predicates(Warp& w, const Instruction& in) {
   }
   Lanes value = w.word(in.sources[0]);
   const u32 chosen = in.source_count > 1 ? in.sources[1].value : ~0u;
-  const size_t byte = in.sources[0].text.find(".B");
-  const int first =
-      byte == std::string::npos ? 8 * in.byte : 8 * (in.sources[0].text[byte + 2] & 3);
+  const int first = 8 * in.byte;
   for (int p = 0; p < PT; p++) {
     Lanes& flags = w.predicates[p];
     if (!(chosen >> p & 1)) continue;

@@ -1,8 +1,8 @@
 // The functions that simulator/core.py calls.
 #include <memory>
 
+#include "cluster.hpp"
 #include "decoder.hpp"
-#include "multiprocessor.hpp"
 
 using Code = std::vector<Instruction>;
 
@@ -37,19 +37,24 @@ i64 emulate(const Code* code, const Launch* launch, const unsigned char* shared,
   return -1;
 }
 
-// Runs one block to its end, without timing. Its warps take turns from barrier to barrier.
-void emulate_block(const Code* code, const Launch* launch, i64 count) {
+// Runs one block to its end, without timing. Its warps take turns from barrier to barrier. Gives
+// the number of instructions, and stops once that is above `limit`.
+i64 emulate_block(const Code* code, const Launch* launch, i64 count, i64 limit) {
   Block block{0, std::vector<unsigned char>(launch->shared_bytes)};
   std::deque<Warp> warps;
   for (i64 i = 0; i < count; i++) warps.emplace_back(*launch, block, i * LANES);
   Access access;
-  const auto runs = [&](const Warp& w) { return w.path.lanes && w.path.at < code->size(); };
+  i64 issued = 0;
+  const auto runs = [&](const Warp& w) {
+    return w.path.lanes && w.path.at < code->size() && issued <= limit;
+  };
   while (std::ranges::any_of(warps, runs)) {
     for (Warp& w : warps) {
-      for (const u32 passed = w.barriers_passed; runs(w) && w.barriers_passed == passed;)
+      for (const u32 passed = w.barriers_passed; runs(w) && w.barriers_passed == passed; issued++)
         Emulated{*code}.step(w, 0, access);
     }
   }
+  return issued;
 }
 
 // Times `trips` trips of each warp of one block, after two that fill the instruction caches.
@@ -57,29 +62,29 @@ bool simulate_loop(const Code* code, const Cost* costs, const Card* card, const 
                    const int* entry, i64 entry_length, const int* loop, i64 loop_length, i64 trips,
                    i64 warps, Statistics* statistics, double* waits) {
   const AlongPath path{*code, {entry, entry + entry_length}, {loop, loop + loop_length}, 2};
-  Multiprocessor sm(*card, costs, *launch, path, 1, warps);
-  sm.start(1);
-  if (!sm.run(1, INFINITY)) return false;
-  sm.runner.trips = trips, sm.waits = waits;
-  sm.start(1);
-  const bool ended = sm.run(1, INFINITY);
-  *statistics = sm.statistics;
-  return ended;
+  Cluster cluster(*card, costs, *launch, {1, 1, true, 0}, path, 1, warps);
+  cluster.multiprocessors[0].caches().always_hit = true;
+  cluster.start(1);
+  if (!cluster.run(1, INFINITY).finished_blocks) return false;
+  cluster.simulation.runner.trips = trips, cluster.simulation.waits = waits;
+  cluster.start(1);
+  *statistics = cluster.run(1, INFINITY);
+  return statistics->finished_blocks;
 }
 
-// Runs a launch on one SM until `groups` times `wanted` blocks have ended, and counts for the last
-// group. Gives false if a group does not end within `limit` instructions.
-bool simulate_launch(const Code* code, const Cost* costs, const Card* card, const Launch* launch,
-                     const Footprint* footprint, i64 resident, i64 warps, i64 blocks, i64 wanted,
-                     i64 groups, i64 limit, Statistics* statistics) {
-  Multiprocessor sm(*card, costs, *launch, Emulated{*code}, resident, warps);
-  sm.shared_units.caches.emplace(*card, *launch, *footprint, resident * warps,
-                                 resident * launch->shared_bytes);
-  sm.start(blocks);
-  for (i64 group = 0; group < groups; group++) {
-    if (!sm.run(wanted, limit)) return false;
-  }
-  *statistics = sm.statistics;
-  return true;
+// Runs a launch until `wanted` blocks have ended, or `limit` instructions have issued, on all the
+// simulated SMs together. If that took fewer than `settled` cycles, it counts anew for as many
+// more.
+void simulate_launch(const Code* code, const Cost* costs, const Card* card, const Launch* launch,
+                     const Neighbours* neighbours, i64 resident, i64 warps, i64 blocks, i64 wanted,
+                     i64 settled, i64 limit, Statistics* statistics) {
+  Cluster cluster(*card, costs, *launch, *neighbours, Emulated{*code}, resident, warps);
+  // Blocks that are out of step are anywhere in the code. That matters once it outgrows a cache.
+  const i64 spread = (neighbours->simulated > 1) * code->size() * resident * warps / 2;
+  cluster.start(blocks, spread);
+  cluster.run(1, limit, spread);
+  *statistics = cluster.run(wanted, limit);
+  if (statistics->finished_blocks && statistics->cycles < settled)
+    *statistics = cluster.run(wanted, limit);
 }
 }

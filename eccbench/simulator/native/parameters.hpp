@@ -2,7 +2,7 @@
 #pragma once
 #include "program.hpp"
 
-constexpr int SCHEDULERS = 4;
+constexpr int SCHEDULERS = 4, LINE_BYTES = 128;
 
 // The first six take an instruction at once. The others lie behind a queue.
 enum Unit { ALU, MULTIPLIER, FP32, FP64, TENSOR, UNIFORM, SPECIAL, LOAD_STORE, ADDRESS, UNITS };
@@ -12,13 +12,23 @@ struct Cost {
       blocks_wide;
 };
 
+struct Bandwidth {
+  double alone, shared;
+};
+
 struct Card {
   i64 branch_latency, branch_interval, factor_latency, low_factor_latency;
   i64 queue_entries, special_entries, register_interval, constant_replay;
   i64 barrier_interval, barrier_latency;
-  i64 fetch_bytes[3], fetch_latency[3], fetch_interval;
-  i64 l1_bytes, l2_bytes, l2_latency, dram_latency;
-  double l2_bytes_per_cycle, dram_bytes_per_cycle;
+  i64 fetch_bytes[3], fetch_latency[3];
+  i64 fetch_sharers, l1_bytes, l2_bytes, l2_latency, dram_latency;
+  double fetch_interval;
+  Bandwidth fetch, l2_reads, l2_writes, dram;
+};
+
+struct Neighbours {
+  i64 multiprocessors, simulated, in_step;
+  u64 table_bytes;
 };
 
 // Why a warp does not issue its next instruction.

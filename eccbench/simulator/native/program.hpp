@@ -25,7 +25,7 @@ constexpr int PT = 7, FIRST_UNIFORM_PREDICATE = 8, PREDICATES = 16;
   X(NOP) X(MOV) X(IADD3) X(IMAD) X(LEA) X(LOP3) X(SHF) X(SEL) X(ISETP) X(PLOP3) X(PRMT) X(SGXT) \
   X(IABS) X(IMNMX) X(VIADDMNMX) X(FLO) X(BREV) X(POPC) X(IDP) X(P2R) X(R2P) X(S2R) X(VOTE) \
   X(SHFL) X(REDUX) X(IMMA) X(FADD) X(FMUL) X(FFMA) X(FMNMX) X(FSEL) X(FSETP) X(MUFU) X(I2F) \
-  X(F2I) X(F2F) X(HFMA2) X(HMMA) X(DMMA) X(LD) X(ST) X(LDSM) X(ATOM) X(BRA) X(CALL) X(RET) \
+  X(F2I) X(F2F) X(HFMA2) X(HMMA) X(DMMA) X(LD) X(ST) X(ATOM) X(BRA) X(CALL) X(RET) \
   X(EXIT) X(BSSY) X(BSYNC) X(BREAK) X(WARPSYNC) X(BAR) X(B2R) X(DEPBAR)
 #define MODIFIERS(X) \
   X(X) X(EX) X(WIDE) X(HI) X(U32) X(U64) X(S64) X(S32) X(SX32) X(L) X(W) X(SH) X(LT) X(EQ) X(GT) \
@@ -36,16 +36,17 @@ constexpr int PT = 7, FIRST_UNIFORM_PREDICATE = 8, PREDICATES = 16;
 #define QUOTED(name) #name,
 enum class Op { OPCODES(ENUMERATOR) UNKNOWN };
 enum class Mod { MODIFIERS(ENUMERATOR) };
+// The special registers that are not zero.
+enum class Special { THREAD, LANE, LOWER_LANES, BLOCK, SHARED_WINDOW, OTHER };
 enum class Space { NONE, GENERIC, GLOBAL, SHARED, LOCAL, CONSTANT };
 
 struct Operand {
-  enum Kind { REGISTER, PREDICATE, NUMBER, CONSTANT, ADDRESS, NAME } kind = NAME;
+  enum Kind : char { REGISTER, PREDICATE, NUMBER, CONSTANT, ADDRESS, NAME } kind = NAME;
   // An address is the sum of the two registers and the value.
-  int index = RZ, uniform = RZ, bank = 0, scale = 1, registers = 1;
+  short index = RZ, uniform = RZ, bank = 0, scale = 1, registers = 1;
   bool minus = false, inverted = false, absolute = false, reuse = false;
   i64 value = 0;
   double real = 0;
-  std::string text;
 };
 
 inline int register_index(const char* name) {
@@ -68,7 +69,6 @@ inline std::vector<std::string> split(const std::string& text, char separator) {
 // `text` is an operand such as -|R4|.reuse, !P0, 0x10, c[0x3][R2+0x8] or desc[UR4][R2.64+-0x4].
 inline Operand parse_operand(std::string text) {
   Operand o;
-  o.text = text;
   if (text.find_first_of("0123456789I") == size_t(text[0] == '-' || text[0] == '+')) {
     const bool hexadecimal = text.find("0x") != text.npos;
     o.kind = Operand::NUMBER, o.real = std::strtod(text.c_str(), nullptr);
@@ -107,12 +107,17 @@ struct Instruction {
   Space space = Space::NONE;
   // The bytes of one thread's access to memory, and the 16x8xk of a matrix product.
   int bytes = 4, rows = 16, depth = 0;
-  // The byte of a register to which P2R writes.
+  // The byte of a register that P2R writes or R2P reads.
   int byte = 0;
+  Special special = Special::OTHER;
   bool uniform = false, doubles = false;
+  // LDSM and STSM move 8x8 matrices of halves. The two factors of IMMA can have signs.
+  bool matrices = false, transposed = false, signs[2] = {};
   Operand guard, result;
   // Both lists of sources are padded with RZ and !PT, and the other with PT.
-  std::vector<Operand> sources, predicates_in, predicates_out;
+  std::array<Operand, 4> sources;
+  std::array<Operand, 3> predicates_in;
+  std::array<Operand, 2> predicates_out;
   int source_count = 0, predicate_count = 0;
   // The control code.
   int stall = 1, write_scoreboard = NO_SCOREBOARD, read_scoreboard = NO_SCOREBOARD, waits = 0;

@@ -32,8 +32,8 @@ struct Emulated {
 // Follows a given way into a loop and around it, for a kernel whose inputs are not known.
 //
 // It computes the addresses, with zero for every parameter and random data in global memory. The
-// path passes only once through a loop that fills an array, so each memory wraps around after a few
-// words. A guard holds unless it follows from thread numbers alone.
+// path passes only once through a loop that fills an array, so shared and local memory wrap around
+// after a few words. A guard holds unless it follows from thread numbers alone.
 struct AlongPath {
   static constexpr u64 WRAP_BYTES = 512;
   struct Progress {
@@ -111,7 +111,9 @@ struct AlongPath {
     if (!w.active || in.controls()) return;
     if (in.space != Space::NONE) access = accesses::locate(w, in);
     if (!matters[at]) return;
-    const u64 kept = in.space == Space::CONSTANT ? ~u64(0) : WRAP_BYTES - 1;
+    const u64 kept = access.space == Space::CONSTANT ? ~u64(0)
+                     : access.space == Space::GLOBAL ? w.launch->global.size - 1
+                                                     : WRAP_BYTES - 1;
     emulator::compute(w, in, {access.space, each([&](int l) { return access.address[l] & kept; })});
     for (const Operand& o : in.sources) unknown |= from_inputs(progress, o);
     for (const Operand& o : in.predicates_in) unknown |= from_inputs(progress, o);

@@ -1,16 +1,17 @@
 // The units that the four schedulers share, each scheduler through a queue of its own.
 #pragma once
 #include <deque>
+#include <span>
 
+#include "banks.hpp"
 #include "data_caches.hpp"
 #include "slots.hpp"
 
 class SharedUnits {
  public:
-  // Without these, every access hits L1 unless it asks to pass it by.
-  std::optional<DataCaches> caches;
+  DataCaches caches;
 
-  explicit SharedUnits(const Card& card) : card_(card) {}
+  SharedUnits(const Card& card, DataCaches caches) : caches(std::move(caches)), card_(card) {}
 
   bool idle() const { return !requests_; }
   bool full(int scheduler) const { return i64(queues_[scheduler].size()) >= card_.queue_entries; }
@@ -26,30 +27,37 @@ class SharedUnits {
                     .in = &in,
                     .unit = timed.queued,
                     .port_cycles = step * std::max(registers, passes),
-                    .unit_cycles = interval * passes,
-                    .latency = timed.cost.latency + step * registers + in.result.registers - 1,
+                    .unit_cycles = interval * std::max(passes, registers - 1),
+                    .latency = timed.cost.latency + step * registers +
+                               (in.matrices ? 0 : in.result.registers - 1),
                     .read_latency = timed.cost.read_latency + step * registers};
     request.latency +=
         (access.space == Space::CONSTANT ? card_.constant_replay : step) * (passes - 1);
     if (addressed && (access.space == Space::GLOBAL || access.space == Space::LOCAL)) {
-      const i64 from_l2 = in.has(Mod::STRONG) ? now + card_.l2_latency : 0;
-      request.missed_until =
-          caches ? caches->access(in, access, active, slot.number, now) : from_l2;
+      const i64 done = caches.access(in, access, active, slot.number, now);
+      // As many stores can be on their way as L2's latency covers.
+      in.op == Op::ST ? request.holds_until = done - card_.l2_latency : request.missed_until = done;
     }
+    request.number = made_++;
     count(request, 1);
     queues_[slot.number % SCHEDULERS].push_back(request);
   }
 
-  // One cycle, in which the units take requests from the schedulers in turn.
+  // One cycle, in which each unit takes the oldest request that can reach it.
   void serve(i64 now, Statistics& statistics) {
-    for (int i = 0, first = next_; i < SCHEDULERS; i++) {
-      const int scheduler = (first + i) % SCHEDULERS;
+    int order[SCHEDULERS], found = 0;
+    for (int s = 0; s < SCHEDULERS; s++) {
+      if (!queues_[s].empty() && port_free_[s] <= now) order[found++] = s;
+    }
+    const auto ready = std::span(order, found);
+    std::ranges::sort(ready, {}, [&](int s) { return queues_[s].front().number; });
+    for (const int scheduler : ready) {
       auto& queue = queues_[scheduler];
-      if (queue.empty() || port_free_[scheduler] > now || unit_free_[queue.front().unit] > now)
-        continue;
+      if (unit_free_[queue.front().unit] > now) continue;
       const Request r = queue.front();
-      queue.pop_front(), count(r, -1), next_ = scheduler + 1;
-      port_free_[scheduler] = now + r.port_cycles, unit_free_[r.unit] = now + r.unit_cycles;
+      queue.pop_front(), count(r, -1);
+      port_free_[scheduler] = now + r.port_cycles,
+      unit_free_[r.unit] = std::max(now + r.unit_cycles, r.holds_until);
       statistics.busy[r.unit] += SCHEDULERS * r.unit_cycles;
       // The latencies count from an issue in the cycle before.
       const i64 hit = now - 1 + r.latency;
@@ -65,7 +73,7 @@ class SharedUnits {
     Unit unit;
     // For how long it holds its scheduler's path to the unit, and the unit itself.
     i64 port_cycles, unit_cycles;
-    i64 latency, read_latency, missed_until = 0;
+    i64 latency, read_latency, missed_until = 0, holds_until = 0, number = 0;
   };
 
   void count(const Request& request, int change) {
@@ -77,5 +85,6 @@ class SharedUnits {
   const Card& card_;
   std::deque<Request> queues_[SCHEDULERS];
   i64 port_free_[SCHEDULERS] = {}, unit_free_[UNITS] = {};
-  int requests_ = 0, next_ = 0;
+  i64 made_ = 0;
+  int requests_ = 0;
 };

@@ -32,13 +32,13 @@ struct BlockState {
 
 // A place for a warp on a scheduler.
 struct Slot {
-  int number = 0;
+  int number = 0, credits = 0;
   BlockState* block = nullptr;
   // The first is in the scheduler's cycles, which stand still while it is frozen.
   i64 stalled_until = 0, held_until = 0, fetched = 0, line = -1;
   // The round of the barrier that it has arrived at, and when.
   i64 barrier_round = 0, barrier_arrival = 0;
-  bool yielded_since_barrier = false;
+  bool runs_on = false;
   // Why it could not issue when it was last looked at, which holds at least until that cycle.
   Wait wait = STALL_COUNT;
   i64 waits_until = 0;

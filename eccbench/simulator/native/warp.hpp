@@ -3,7 +3,7 @@
 #include "program.hpp"
 
 template <class T>
-struct alignas(32) PerLane : std::array<T, LANES> {};
+struct alignas(64) PerLane : std::array<T, LANES> {};
 using Lanes = PerLane<u32>;
 constexpr u32 ALL_LANES = ~0u;
 
@@ -79,13 +79,13 @@ struct Warp {
     predicates[PT].fill(1);
   }
 
-  Lanes flag(const Operand& o) const {
+  [[gnu::always_inline]] Lanes flag(const Operand& o) const {
     const u32 inverted = o.inverted;
     return each([&](int l) { return predicates[o.index][l] ^ inverted; });
   }
 
   // One register of the operand, before any negation.
-  Lanes word(const Operand& o, int part = 0) const {
+  [[gnu::always_inline]] Lanes word(const Operand& o, int part = 0) const {
     if (o.kind == Operand::REGISTER) return registers[o.index == RZ ? RZ : o.index + part];
     const u64 at = o.value + 4 * part + registers[o.uniform][0];
     const u32 value = o.kind == Operand::CONSTANT
@@ -100,17 +100,17 @@ struct Warp {
   }
 
   // The bits that an addition takes. For a minus sign it must also add one.
-  Lanes addend(const Operand& o) const {
+  [[gnu::always_inline]] Lanes addend(const Operand& o) const {
     const Lanes value = word(o);
     const u32 flipped = o.minus || o.inverted ? ~0u : 0;
     return each([&](int l) { return value[l] ^ flipped; });
   }
 
-  void assign(Lanes& to, const Lanes& from) const {
+  [[gnu::always_inline]] void assign(Lanes& to, const Lanes& from) const {
     if (active == ALL_LANES) return void(to = from);
     to = each([&](int l) { return active >> l & 1 ? from[l] : to[l]; });
   }
-  void set(const Operand& o, const Lanes& value, int part = 0) {
+  [[gnu::always_inline]] void set(const Operand& o, const Lanes& value, int part = 0) {
     if (o.kind == Operand::PREDICATE && o.index != PT) assign(predicates[o.index], value);
     if (o.kind == Operand::REGISTER && o.index != RZ) assign(registers[o.index + part], value);
   }
