@@ -1,61 +1,79 @@
 // Loops of floating-point arithmetic.
 
-LOOP(horner_serial) {
-  float sum = v.f[1];
-  UNROLLED(i, 14) sum = sum * v.f[0] + v.f[2 + i];
-  v.f[0] = sum * 0x1p-4f;
+LOOP(newton_reciprocal_serial) {
+  const float divisor = v.f[0] * 0.25f + 0.5f;
+  float estimate = 2.82f - 1.88f * divisor;
+  UNROLLED(i, 4) estimate *= 2 - divisor * estimate;
+  v.f[0] = estimate - 1;
 }
 
-LOOP(register_tile) {
-  float factors[8];
-  UNROLLED(i, 8) factors[i] = __uint_as_float((v.x[i] += trip) >> 9 | 0x3f000000);
-  UNROLLED(round, 3) outer_products(v.f, factors, 4);
-}
-
-LOOP(logistic_maps) { UNROLLED(round, 3) UNROLLED(i, 6) v.f[i] = 3.7f * v.f[i] * (1 - v.f[i]); }
-
-LOOP(complex_rotations) {
-  UNROLLED(round, 2) UNROLLED(i, 4) {
-    const float real = v.f[2 * i] * 0.6f - v.f[2 * i + 1] * 0.8f;
-    v.f[2 * i + 1] = v.f[2 * i] * 0.8f + v.f[2 * i + 1] * 0.6f, v.f[2 * i] = real;
+LOOP(biquad_filters) {
+  UNROLLED(sample, 3) UNROLLED(i, 3) {
+    const float in = v.f[8 + sample + i], out = 0.2f * in + v.f[2 * i];
+    v.f[2 * i] = 0.4f * in + 0.37f * out + v.f[2 * i + 1], v.f[2 * i + 1] = 0.2f * in - 0.19f * out;
   }
 }
 
-LOOP(kahan_sum) {
+LOOP(lorenz_steps) {
+  UNROLLED(round, 2) UNROLLED(i, 2) {
+    float* p = v.f + 3 * i;
+    const float x = 10 * (p[1] - p[0]), y = p[0] * (28 - p[2]) - p[1];
+    const float z = p[0] * p[1] - 2.67f * p[2];
+    p[0] += 0.004f * x, p[1] += 0.004f * y, p[2] += 0.004f * z;
+  }
+}
+
+LOOP(matrix_times_vectors) {
+  float results[8];
   UNROLLED(i, 8) {
-    const float term = v.f[8 + i] - v.f[1], sum = v.f[0] + term;
-    v.f[1] = (sum - v.f[0]) - term, v.f[0] = sum;
+    results[i] = 0;
+    UNROLLED(k, 4) results[i] += v.f[8 + (i % 4 * 3 + k) % 8] * v.f[i / 4 * 4 + k];
+  }
+  UNROLLED(i, 8) v.f[i] = results[i] * 0.2f + 0.125f;
+}
+
+LOOP(hadamard_transform) {
+  UNROLLED(stage, 3) UNROLLED(i, 8) {
+    float &low = v.f[i], &high = v.f[i | 1 << stage], sum = low + high;
+    if (!(i >> stage & 1)) high = low - high, low = sum;
+  }
+  UNROLLED(i, 8) v.f[i] *= 0.35355339f;
+}
+
+LOOP(clamped_activations) {
+  UNROLLED(layer, 2) UNROLLED(i, 6) {
+    const float sum = v.f[i] * v.f[8 + layer] - v.f[(i + 1) % 6] + v.f[12 + layer];
+    v.f[i] = sum > 0 ? fminf(sum, 6) : sum * 0.125f;
   }
 }
 
-LOOP(quantise) {
-  UNROLLED(i, 4) {
-    v.x[i] = v.x[i] * 69069 + int(v.f[i] * 1000);
-    v.f[i] = fminf(float(v.x[i] >> 8) * 0x1p-24f, v.f[8 + i]);
-  }
-}
-
-LOOP(double_horner_serial) {
-  double sum = v.d[1];
-  UNROLLED(i, 6) sum = sum * v.d[0] + v.d[2 + i];
-  v.d[0] = sum * 0.125;
-}
-
-LOOP(double_register_tile) { UNROLLED(round, 6) outer_products(v.d, v.d + 4, 2); }
-
-LOOP(double_double_products) {
+LOOP(fractional_parts) {
   UNROLLED(i, 3) {
-    double &high = v.d[2 * i], &low = v.d[2 * i + 1];
-    const double product = __dmul_rn(high, v.d[6]);
-    const double error = fma(high, v.d[7] * 0x1p-54, fma(low, v.d[6], fma(high, v.d[6], -product)));
-    const double sum = __dadd_rn(product, 0.25);
-    high = __dadd_rn(sum, error), low = __dadd_rn(error, sum - high);
+    const float scaled = v.f[i] * 37.3f + v.f[8 + i];
+    const int whole = int(scaled);
+    v.f[i] = scaled - float(whole), v.x[i] = v.x[i] * 33 + whole;
   }
 }
 
-LOOP(integers_beside_floats) {
-  UNROLLED(round, 3) UNROLLED(i, 5) {
-    v.f[i] = v.f[i] * v.f[8 + round] + v.f[12];
-    v.x[i] = rotated(v.x[i], 5) + v.x[8 + round] * v.x[i];
+LOOP(double_chebyshev_serial) {
+  double last = v.d[0], before = v.d[1];
+  UNROLLED(i, 6) {
+    const double next = v.d[7] * last - before;
+    before = last, last = next;
+  }
+  v.d[0] = last, v.d[1] = before;
+}
+
+LOOP(double_leapfrog) {
+  UNROLLED(round, 2) UNROLLED(i, 4) {
+    const double place = v.d[i];
+    v.d[4 + i] -= 0.01 * (place + place * place * place), v.d[i] += 0.01 * v.d[4 + i];
+  }
+}
+
+LOOP(doubles_beside_integers) {
+  UNROLLED(round, 2) UNROLLED(i, 4) {
+    v.x[i] = v.x[i] * 1664525 + v.x[8 + round];
+    v.d[i] = v.d[i] * 0.5 + (__hiloint2double(0x3ff00000 | v.x[i] >> 12, v.x[i]) - 1) * v.d[4 + i];
   }
 }

@@ -48,20 +48,14 @@ __device__ __forceinline__ void run_loop(u32 trips, const u32* in, u32* out, Lap
   }                                                                                    \
   __device__ __forceinline__ void name##_body(Values& v, [[maybe_unused]] u32 trip)
 
-__device__ __forceinline__ void chacha_double_round(u32* x) {
-  const auto quarter = [&](int a, int b, int c, int d) {
+// Eight mixing steps of BLAKE2s, with the number of the round for a message.
+__device__ __forceinline__ void blake2s_round(u32* x, u32 message) {
+  const auto mix = [&](int a, int b, int c, int d) {
     UNROLLED(i, 2) {
-      x[a] += x[b], x[d] = rotated(x[d] ^ x[a], 16 - 8 * i);
-      x[c] += x[d], x[b] = rotated(x[b] ^ x[c], 12 - 5 * i);
+      x[a] += x[b] + message, x[d] = rotated(x[d] ^ x[a], 16 + 8 * i);
+      x[c] += x[d], x[b] = rotated(x[b] ^ x[c], 20 + 5 * i);
     }
   };
-  UNROLLED(i, 4) quarter(i, 4 + i, 8 + i, 12 + i);
-  UNROLLED(i, 4) quarter(i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
-}
-
-// Adds an outer product to the sums, and negates one side so that the sums stay small.
-template <class Real>
-__device__ __forceinline__ void outer_products(Real* sums, Real* factors, int size) {
-  UNROLLED(i, size) UNROLLED(j, size) sums[size * i + j] += factors[i] * factors[size + j];
-  UNROLLED(i, size) factors[i] = -factors[i];
+  UNROLLED(i, 4) mix(i, 4 + i, 8 + i, 12 + i);
+  UNROLLED(i, 4) mix(i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
 }

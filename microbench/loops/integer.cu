@@ -1,83 +1,103 @@
 // Loops of integer arithmetic.
 
-LOOP(xorshift_serial) {
-  UNROLLED(i, 8) v.x[0] ^= v.x[0] << 13, v.x[0] ^= v.x[0] >> 17, v.x[0] ^= v.x[0] << 5;
+LOOP(fnv_hash_serial) {
+  UNROLLED(i, 12) v.x[0] = (v.x[0] ^ ((v.x[4 + i / 4] + trip) >> i % 4 * 8 & 255)) * 0x1000193;
 }
 
-LOOP(congruential_parallel) {
-  UNROLLED(round, 4) UNROLLED(i, 8) v.x[i] = v.x[i] * v.x[8 + round] + v.x[12 + round];
-}
-
-LOOP(congruential_64_serial) { UNROLLED(i, 6) v.set_pair(0, v.pair(0) * v.pair(1) + v.pair(2)); }
-
-LOOP(chacha) { chacha_double_round(v.x); }
-
-LOOP(sha256_rounds) {
-  UNROLLED(round, 8) {
-    const auto at = [&](int i) -> u32& { return v.x[(i - round) & 7]; };
-    const u32 a = at(0), e = at(4);
-    const u32 first = at(7) + (rotated(e, 26) ^ rotated(e, 21) ^ rotated(e, 7)) +
-                      ((e & at(5)) ^ (~e & at(6))) + v.x[8 + round];
-    at(3) += first;
-    at(7) = first + (rotated(a, 30) ^ rotated(a, 19) ^ rotated(a, 10)) +
-            ((a & at(1)) ^ (a & at(2)) ^ (at(1) & at(2)));
+LOOP(xoshiro) {
+  UNROLLED(round, 4) {
+    const u32 shifted = v.x[1] << 9;
+    v.x[4] += rotated(v.x[1] * 5, 7) * 9;
+    v.x[2] ^= v.x[0], v.x[3] ^= v.x[1], v.x[1] ^= v.x[2], v.x[0] ^= v.x[3];
+    v.x[2] ^= shifted, v.x[3] = rotated(v.x[3], 11);
   }
 }
 
-LOOP(murmur) {
+LOOP(blake2s) { blake2s_round(v.x, trip); }
+
+LOOP(siphash_rounds) {
+  const auto turned = [](u64 word, int by) { return word << by | word >> (64 - by); };
+  u64 a = v.pair(0), b = v.pair(1), c = v.pair(2), d = v.pair(3) ^ trip;
+  UNROLLED(round, 2) {
+    a += b, b = turned(b, 13) ^ a, a = turned(a, 32), c += d, d = turned(d, 16) ^ c;
+    a += d, d = turned(d, 21) ^ a, c += b, b = turned(b, 17) ^ c, c = turned(c, 32);
+  }
+  v.set_pair(0, a), v.set_pair(1, b), v.set_pair(2, c), v.set_pair(3, d);
+}
+
+LOOP(xtea_serial) {
+  UNROLLED(round, 4) UNROLLED(half, 2) {
+    const u32 other = v.x[1 - half];
+    v.x[half] += ((other << 4 ^ other >> 5) + other) ^ (trip + v.x[4 + (round + half) % 4]);
+  }
+}
+
+LOOP(ascon_boxes) {
+  UNROLLED(word, 2) {
+    u32 *x = v.x + 5 * word, masked[5];
+    x[0] ^= x[4], x[4] ^= x[3], x[2] ^= x[1] ^ trip;
+    UNROLLED(i, 5) masked[i] = ~x[i] & x[(i + 1) % 5];
+    UNROLLED(i, 5) x[i] ^= masked[(i + 1) % 5];
+    x[1] ^= x[0], x[0] ^= x[4], x[3] ^= x[2], x[2] = ~x[2];
+    UNROLLED(i, 5) x[i] ^= rotated(x[i], 3 + i) ^ rotated(x[i], 19 + 2 * i);
+  }
+}
+
+LOOP(shoup_butterflies) {
+  constexpr u32 P = 0x3b800001;
   UNROLLED(i, 4) {
-    const u32 key = rotated((v.x[4 + i] + trip) * 0xcc9e2d51, 15) * 0x1b873593;
-    v.x[i] = rotated(v.x[i] ^ key, 13) * 5 + 0xe6546b64;
+    const u32 product = v.x[4 + i] * v.x[8 + i] - __umulhi(v.x[4 + i], v.x[12 + i]) * P;
+    const u32 even = min(v.x[i], v.x[i] - 2 * P);
+    v.x[i] = even + product, v.x[4 + i] = even - product + 2 * P;
   }
 }
 
-LOOP(crc_by_bits) { UNROLLED(i, 16) v.x[0] = v.x[0] >> 1 ^ (0xedb88320 & -(v.x[0] & 1)); }
-
-LOOP(montgomery_31_bits) {
-  constexpr u32 P = 0x78000001, INVERSE = 0x77ffffff;
-  UNROLLED(round, 2) UNROLLED(i, 6) {
-    const u64 product = u64(v.x[i]) * (v.x[8 + i] >> 2);
-    const u32 sum = (product + u64(u32(product) * INVERSE) * P) >> 32;
-    v.x[i] = min(sum, sum - P);
+LOOP(mersenne_61_serial) {
+  constexpr u64 P = (1ull << 61) - 1;
+  UNROLLED(round, 2) {
+    const unsigned __int128 product = (unsigned __int128)(v.pair(0) & P) * (v.pair(1) >> 3);
+    v.set_pair(0, (u64(product) & P) + u64(product >> 61) + trip);
   }
 }
 
-LOOP(multiply_128_bits) {
-  using u128 = unsigned __int128;
-  const u128 product =
-      (u128(v.pair(1)) << 64 | v.pair(0)) * (u128(v.pair(3)) << 64 | v.pair(2) | 1) + trip;
-  v.set_pair(0, product), v.set_pair(1, product >> 64);
+LOOP(poly1305_block) {
+  u64 sums[5] = {};
+  UNROLLED(i, 5) UNROLLED(j, 5) {
+    sums[(i + j) % 5] += u64(v.x[i] + trip) * ((v.x[8 + j] >> 6) * (i + j < 5 ? 1 : 5));
+  }
+  UNROLLED(i, 4) sums[i + 1] += sums[i] >> 26;
+  UNROLLED(i, 5) v.x[i] = sums[i] & 0x3ffffff;
+  v.x[0] += u32(sums[4] >> 26) * 5;
 }
 
-LOOP(philox) {
-  UNROLLED(round, 10) {
-    const u64 first = u64(v.x[0]) * 0xd2511f53, second = u64(v.x[2]) * 0xcd9e8d57;
-    v.x[0] = second >> 32 ^ v.x[1] ^ (v.x[4] += 0x9e3779b9), v.x[1] = second;
-    v.x[2] = first >> 32 ^ v.x[3] ^ (v.x[5] += 0xbb67ae85), v.x[3] = first;
+LOOP(integer_convolution) {
+  u32 sums[6] = {};
+  UNROLLED(i, 6) UNROLLED(j, 6) sums[i] += v.x[(i + j) % 6] * v.x[8 + j];
+  UNROLLED(i, 6) v.x[i] = sums[i] + trip;
+}
+
+LOOP(byte_dot_products) {
+  UNROLLED(round, 3) UNROLLED(i, 4) v.x[i] = __dp4a(v.x[4 + i], v.x[8 + round], v.x[i]);
+  UNROLLED(i, 4) v.x[4 + i] = __byte_perm(v.x[4 + i], v.x[i], 0x4321);
+}
+
+LOOP(edit_distance_row) {
+  u32 left = trip, diagonal = trip;
+  UNROLLED(i, 10) {
+    const u32 differs = (v.x[12] >> 2 * i ^ trip) & 3 ? 1 : 0, above = v.x[i] & 0xffff;
+    v.x[i] = left = min(min(left, above) + 1, diagonal + differs), diagonal = above;
   }
 }
 
-LOOP(goldilocks_butterflies) {
-  const auto add = [](u64 a, u64 b) { return a + b + (a + b < a ? 0xffffffff : 0); };
+LOOP(normalise_by_leading_zeros) {
+  UNROLLED(i, 4) v.x[i] = (v.x[i] << (__clz(v.x[i] | 1) & 7)) * 69069 + __brev(v.x[8 + i] + trip);
+}
+
+LOOP(vector_loads_from_l1) {
+  const uint4* vectors = reinterpret_cast<const uint4*>(v.global) + threadIdx.x % 128;
   UNROLLED(i, 2) {
-    const u64 low = v.pair(i) * v.pair(4 + i), high = __umul64hi(v.pair(i), v.pair(4 + i));
-    const u64 product = add(low - (high >> 32), u32(high) * 0xffffffffull);
-    v.set_pair(i, add(v.pair(2 + i), ~product)), v.set_pair(2 + i, add(v.pair(2 + i), product));
+    const uint4 words = __ldg(vectors + (trip + i) % 4 * 128);
+    v.x[4 * i] += words.x * v.x[8], v.x[4 * i + 1] ^= words.y + v.x[4 * i];
+    v.x[4 * i + 2] += words.z * v.x[9], v.x[4 * i + 3] ^= words.w + v.x[4 * i + 2];
   }
-}
-
-LOOP(sorting_network) {
-  UNROLLED(round, 4) UNROLLED(i, 7 + round % 2) {
-    u32 &a = v.x[2 * i + 1 - round % 2], &b = v.x[2 * i + 2 - round % 2], least = min(a, b);
-    b = max(a, b), a = least;
-  }
-  v.x[0] += v.x[15];
-}
-
-LOOP(hamming_weights) { UNROLLED(i, 6) v.x[i] += __popc(v.x[i] ^ v.x[8 + i]) + trip; }
-
-LOOP(remainders) { UNROLLED(i, 3) v.x[i] = v.x[i] % (v.x[8 + i] >> 12 | 1) * 0x9e3779b1 + trip; }
-
-LOOP(sum_from_l1) {
-  UNROLLED(i, 8) v.x[i % 4] += __ldg(v.global + ((trip * 8 + i) * 32 + threadIdx.x) % 2048);
 }
