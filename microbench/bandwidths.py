@@ -23,8 +23,8 @@ _CODES = {"the same": (1, 0, 0), "different": (1, 1, 0), "scattered": (SCHEDULER
 _BYTE = 3
 
 
-def text() -> str:
-    return sources.text("bandwidths.cu", **{name.upper(): n for name, n in _INSTRUCTIONS.items()})
+def texts() -> list[str]:
+    return [sources.text("bandwidths.cu", **{name.upper(): n for name, n in _INSTRUCTIONS.items()})]
 
 
 def fingerprint_parts() -> list[str]:
@@ -34,7 +34,7 @@ def fingerprint_parts() -> list[str]:
 
 def measure(bench: Bench) -> Iterator[Point]:
     backend, everywhere = bench.backend, bench.backend.device.multiprocessors
-    module = backend.load(build_alone(text(), bench.target), {})
+    module = backend.load(build_alone(texts()[0], bench.target), {})
     step = driver.attribute("L2_CACHE_SIZE") / everywhere / _STEP_BYTES
     sizes = sorted({_STEP_BYTES * max(round(step * percent / 100), 1) for percent in _REGIONS})
     memory = backend.allocate(everywhere * sizes[-1])

@@ -13,13 +13,17 @@ _LINE_WORDS, _LAUNCHES = 32, 3
 _KIB = (16, 32, 64, 96, 128, 160, 192, 224, 256, 320, 512, 1024)
 
 
+def texts() -> list[str]:
+    return [sources.text("l1.cu")]
+
+
 def fingerprint_parts() -> list[str]:
     return [sources.code("l1.cu"), str((_LINE_WORDS, _LAUNCHES, _KIB))]
 
 
 def measure(bench: Bench) -> Iterator[Point]:
     backend, draw = bench.backend, np.random.default_rng(bench.seed)
-    module = backend.load(build_alone(sources.text("l1.cu"), bench.target), {})
+    module = backend.load(build_alone(texts()[0], bench.target), {})
     end, laps = Buffer(backend, 1, 2), Buffer(backend, 1, 3)
     for kib in _KIB:
         lines = 1024 * kib // (4 * _LINE_WORDS)

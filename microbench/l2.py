@@ -22,6 +22,10 @@ _SHARE = 6
 _TRAFFIC = (0, 25, 50, 75, 100, 150, 200, 400)
 
 
+def texts() -> list[str]:
+    return [sources.text("l2.cu")]
+
+
 def fingerprint_parts() -> list[str]:
     return [sources.code("l2.cu"), str((_LINE_WORDS, _THREADS, _HOPS, _LAUNCHES, _SHARE, _TRAFFIC))]
 
@@ -30,7 +34,7 @@ class _Reader:
     def __init__(self, bench: Bench, size: int) -> None:
         self.bench, self.backend = bench, bench.backend
         self.blocks = self.backend.device.multiprocessors
-        self.module = self.backend.load(build_alone(sources.text("l2.cu"), bench.target), {})
+        self.module = self.backend.load(build_alone(texts()[0], bench.target), {})
         lines = size // (4 * _LINE_WORDS)
         # One cycle through all lines, in an order that no prefetcher can guess.
         draw = np.random.default_rng(bench.seed)

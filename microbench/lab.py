@@ -21,8 +21,8 @@ from eccbench.records.lab import LAB, LATENCY, Cycles, Experiment, LabRecord, Po
 from eccbench.sass import isa
 from eccbench.settings import Settings
 
-# The experiments that are CUDA kernels, each with its `measure` and `fingerprint_parts`.
-_KERNELS = {"l2": l2, "l1": l1, "bandwidths": bandwidths, "loops": loops}
+# The experiments that are CUDA kernels, each with its `texts`, `measure` and `fingerprint_parts`.
+KERNELS = {"l2": l2, "l1": l1, "bandwidths": bandwidths, "loops": loops}
 
 
 def _latency(bench: Bench, probe: Trial, image: Image | isa.UnbuildableError) -> Point:
@@ -58,8 +58,8 @@ def _is_skipped(experiment: Experiment, by_compiler: bool) -> bool:
 
 
 def _points(bench: Bench, experiment: Experiment) -> list[Point]:
-    if experiment in _KERNELS:
-        return [*_KERNELS[experiment].measure(bench)]
+    if experiment in KERNELS:
+        return [*KERNELS[experiment].measure(bench)]
     if _is_skipped(experiment, bench.by_compiler):
         return [Point(labels={}, skipped="it needs exact sequences, and these are compiler-built")]
     writer, trials = (
@@ -72,8 +72,8 @@ def _points(bench: Bench, experiment: Experiment) -> list[Point]:
 @cache
 def fingerprint(experiment: Experiment, target: str, by_compiler: bool) -> str:
     """A digest of the instructions that run, and of the kernel around them."""
-    if experiment in _KERNELS:
-        return digest(_KERNELS[experiment].fingerprint_parts())
+    if experiment in KERNELS:
+        return digest(KERNELS[experiment].fingerprint_parts())
     writer, parts = Writer(target, by_compiler), [code_of(rewriter.skeleton_text(0))]
     if by_compiler:
         parts = [sources.code("sequences/compiled.cu"), str(compiled.PTX)]
@@ -105,7 +105,7 @@ def _record(bench: Bench, experiment: Experiment) -> LabRecord:
         experiment=experiment,
         provenance=provenance(bench.backend.device, {"seed": bench.seed}),
         fingerprint=fingerprint(experiment, bench.target, bench.by_compiler),
-        built_by="compiler" if bench.by_compiler or experiment in _KERNELS else "rewriter",
+        built_by="compiler" if bench.by_compiler or experiment in KERNELS else "rewriter",
         sm_clock_mhz=median_low(clocks) if clocks else None,
         throttled_by=sorted({cause for timing in bench.timings for cause in timing.throttled_by}),
         points=points,

@@ -17,7 +17,7 @@ _DISTINCT_INPUTS = 37
 _STEPS = (16, 112)
 # A grid that stays on the card is timed for so many instructions, and a wave of blocks for at most
 # so many. The rest are only counted.
-_GRID_SAMPLE, _WAVE_SAMPLE = 12_000_000, 48_000_000
+_GRID_SAMPLE, _WAVE_SAMPLE = 12_000_000, 32_000_000
 # That grid's instructions are counted with these rows for each thread, in which they are linear.
 _ROWS_PER_THREAD = (1, 2)
 # A wave of blocks that takes longer than this shows the steady state by itself.

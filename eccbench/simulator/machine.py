@@ -9,7 +9,7 @@ from pathlib import Path
 
 from eccbench.digests import digest
 from eccbench.errors import EccbenchError
-from eccbench.records.lab import LAB, MODEL_EXPERIMENTS, Experiment, Label, LabRecord
+from eccbench.records.lab import LAB, MODEL_EXPERIMENTS, Cycles, Experiment, Label, LabRecord
 from eccbench.sass.disassembler import Usage
 from eccbench.sass.instructions import WORD_BYTES, Instruction
 from eccbench.sass.isa import number_of
@@ -55,10 +55,12 @@ class Machine:
         self.clock_mhz = records["units"].sm_clock_mhz
         self._costs: dict[str, Cost] = {}
 
-    def _series(self, experiment: Experiment, by: str, **labels: Label) -> list[tuple[int, float]]:
+    def _ranges(
+        self, experiment: Experiment, by: str = "", **labels: Label
+    ) -> list[tuple[int, Cycles]]:
         """The cycles of the points with these labels, in the order of the label `by`."""
         points = (p for p in self._records[experiment].points if labels.items() <= p.labels.items())
-        found = sorted((int(p.labels.get(by, 0)), p.cycles.median) for p in points if p.cycles)
+        found = sorted((int(p.labels.get(by, 0)), p.cycles) for p in points if p.cycles)
         if not found:
             raise EccbenchError(
                 f"The experiment {experiment} on the {self.device.name} has no result for "
@@ -66,6 +68,9 @@ class Machine:
                 f"Run `eccbench lab --experiment {experiment}`."
             )
         return found
+
+    def _series(self, experiment: Experiment, by: str, **labels: Label) -> list[tuple[int, float]]:
+        return [(at, cycles.median) for at, cycles in self._ranges(experiment, by, **labels)]
 
     def _cycles(self, experiment: Experiment, **labels: Label) -> float:
         return min(cycles for _, cycles in self._series(experiment, "", **labels))
@@ -216,20 +221,20 @@ class Machine:
         missing = (count for count, cycles in self._late_jumps("far BRA") if cycles > 1)
         first = min(missing, default=second // _SM_LINES // LINE_BYTES)
         card.fetch_bytes = first * _SM_LINES * LINE_BYTES, second, third
-        short, short_apart, long, long_apart = (
-            self._cycles("bandwidths", kernel=kernel, code=code)
-            for kernel in ("short_loop", "long_loop")
-            for code in ("the same", "different")
+        short, apart, scattered = (
+            self._cycles("bandwidths", kernel="short_loop", code=code)
+            for code in ("the same", "different", "scattered")
         )
         # Two SMs have one cache if they push each other's loops out of it.
-        card.fetch_sharers = 2 if short_apart > 1.5 * short else 1
-        card.fetch = 0, long_apart / card.fetch_sharers
-        scattered = self._cycles("bandwidths", kernel="short_loop", code="scattered")
+        card.fetch_sharers = 2 if apart > 1.5 * short else 1
+        # More SMs share the third cache in some places. A launch ends with the slowest SM.
+        crowded = self._ranges("bandwidths", kernel="long_loop", code="different")[0][1].most
+        card.fetch = 0, crowded / card.fetch_sharers
         card.fetch_interval = scattered / (SCHEDULERS * card.fetch_sharers)
         # A lone warp in straight code gets the lines that are asked for ahead once in a latency.
         card.fetch_latency = (
             self._late_jumps("paused far BRA")[2][1],
-            round(_SM_LINES * long),
+            round(_SM_LINES * self._cycles("bandwidths", kernel="long_loop", code="the same")),
             round(_LAST_LINES * slowest * LINE_BYTES / WORD_BYTES),
         )
 

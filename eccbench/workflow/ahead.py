@@ -14,7 +14,7 @@ from eccbench.catalog import workloads
 from eccbench.errors import ShapeError
 from eccbench.measure import cpu, tally
 from eccbench.measure.cpu import libraries
-from eccbench.microbench import bench, lab, loops, sources
+from eccbench.microbench import bench, lab
 from eccbench.microbench.experiments import TRIALS, Writer
 from eccbench.microbench.sequences import patterns, rewriter
 from eccbench.records import Device
@@ -39,7 +39,7 @@ def _kernel(plan: Plan, target: str, shape: Shape) -> None:
 
 def _experiment(name: Experiment, target: str, seed: int) -> None:
     if name not in TRIALS:
-        for text in loops.texts() if name == "loops" else [sources.text(f"{name}.cu")]:
+        for text in lab.KERNELS[name].texts():
             build_alone(text, target)
         return
     by_compiler = lab.needs_compiler(target)

@@ -243,6 +243,23 @@ def test_the_emulator_on_known_answers(text, before, after):
     assert (final == state(before | after)).all()
 
 
+def halves_of(state, first, count):
+    """The 8x8 matrices that so many registers hold."""
+    words = state[:, first - forms.REGISTERS.start :][:, :count]
+    return np.ascontiguousarray(words.T).view(np.uint16).reshape(count, 8, 8)
+
+
+def test_matrices_come_back_from_shared_memory_as_stored_or_transposed():
+    text = "STSM.16.M88.4 [R57], R16\nLDSM.16.M88.2 R20, [R57]\nLDSM.16.MT88.4 R24, [R57]"
+    body = assembler.parse(text + "\nLDS.128 R28, [R57]", "sm_90")
+    final = states.final_state(body, states.initial_state(body, 1), 1)
+    stored = halves_of(final, 16, 4)
+    assert (halves_of(final, 20, 2) == stored[:2]).all()
+    assert (halves_of(final, 24, 4) == stored.transpose(0, 2, 1)).all()
+    # Each lane's address is that of one row.
+    assert (final[:, 12:16].copy().view(np.uint16) == stored.reshape(32, 8)).all()
+
+
 @pytest.fixture
 def gpu(gpu):
     return pytest.skip("its cubins are not rewritten") if lab.needs_compiler(gpu.target) else gpu

@@ -48,21 +48,32 @@ def test_the_emulated_machine_code_gives_the_references_results(card, name):
 
 
 @pytest.mark.parametrize(
-    "instruction", ["BRA", "BSYNC", "YIELD", "BAR", "burst of POPC", "paused far BRA"]
+    ("experiment", "labels", "warps"),
+    [
+        *(("control", {"instruction": name}, 1) for name in ("BRA", "BSYNC", "YIELD", "BAR")),
+        ("control", {"instruction": "burst of POPC", "burst": 24}, 1),
+        ("control", {"instruction": "paused far BRA", "jumps": 22}, 1),
+        ("fetch", {"instruction": "FFMA", "loop_bytes": 48 * 1024}, 1),
+        ("banks", {"reads": "eo-", "additions": 1, "their_reads": "eoe"}, 4),
+        ("banks", {"reads": "eod", "additions": 1, "their_reads": "eoe"}, 4),
+        ("units", {"instruction": "IMMA.16832.U8.U8", "partner": "IMAD.WIDE.U32"}, 4),
+        ("units", {"instruction": "STSM.16.M88.4"}, 4),
+        ("scoreboards", {"instruction": "LDSM.16.M88.4", "scoreboard": "result"}, 1),
+    ],
 )
-def test_the_derived_parameters_give_the_experiments_cycles_back(card, tmp_path, instruction):
-    record = LAB.read(next(RECORDED.glob("h100*/control.lab.json")))
-    measured = {tuple(point.labels.values()): point.cycles.median for point in record.points}
-    trials = lab._trials("control", card.target, False)
-    trial = [t for t in trials if t.labels["instruction"] == instruction][:3][-1]
+def test_the_derived_parameters_give_the_experiments_cycles_back(
+    card, tmp_path, experiment, labels, warps
+):
+    trials = lab._trials(experiment, card.target, False)
+    (trial,) = (t for t in trials if labels.items() <= t.labels.items())
+    record = LAB.read(next(RECORDED.glob(f"h100*/{experiment}.lab.json")))
+    (point,) = (p for p in record.points if p.labels == {**trial.labels, "warps": warps})
     rewriter.write(cubin := tmp_path / "trial.cubin", trial.body, card.target)
     code = parse(disassembler.listing(cubin, sources.KERNEL))
     inner = (loop for loop in Graph(code).loops() if not loop.has_inner_loops)
     loop = max(inner, key=lambda loop: max(loop.trip) - min(loop.trip))
-    trip = LoopPredictor(card, code).predict(loop, 1).cycles
-    assert trip * trial.group / len(trial.body) == pytest.approx(
-        measured[*trial.labels.values(), 1], rel=0.03
-    )
+    trip = LoopPredictor(card, code).predict(loop, warps).cycles
+    assert trip * trial.group / len(trial.body) == pytest.approx(point.cycles.median, rel=0.03)
 
 
 def test_a_card_needs_every_experiment_of_the_model(tmp_path):

@@ -15,7 +15,8 @@ class Fetch {
                LineCache(card.fetch_bytes[0] / LINE_BYTES, card.fetch_bytes[0], lines_)),
         second_(card.fetch_bytes[1] / LINE_BYTES, 4, lines_),
         third_(card.fetch_bytes[2] / LINE_BYTES, 8, lines_),
-        to_third_(card.fetch, neighbours) {}
+        to_third_(card.fetch, neighbours),
+        in_l2_(lines_, !neighbours.in_step) {}
 
   // Gives the cycle in which a scheduler has the line, and asks for the lines after it. The second
   // cache was `asked` for them no later than now.
@@ -41,11 +42,15 @@ class Fetch {
     return std::max<i64>(last_turn_, now);
   }
 
+  i64 latency_of_l2(i64 line) {
+    return std::exchange(in_l2_[line], true) ? card_.fetch_latency[2] : card_.dram_latency;
+  }
+
   i64 from_second(i64 line, i64 now) {
     return second_.arrival(line, [&] {
       i64 from_l2 = 0;
       for (int i = THIRD_AHEAD; i >= 0; i--)
-        from_l2 = third_.arrival(line + i, [&] { return now + card_.fetch_latency[2]; });
+        from_l2 = third_.arrival(line + i, [&] { return now + latency_of_l2(line + i); });
       return std::max(to_third_.carry(LINE_BYTES, now) + card_.fetch_latency[1], from_l2);
     });
   }
@@ -55,6 +60,8 @@ class Fetch {
   std::vector<LineCache> first_;
   LineCache second_, third_;
   Link to_third_;
+  // The code comes from DRAM at first. That counts only in a launch that is timed from its start.
+  std::vector<char> in_l2_;
   i64 last_line_ = -1;
   double last_turn_ = 0;
 };

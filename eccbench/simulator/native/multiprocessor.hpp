@@ -82,7 +82,7 @@ class Multiprocessor {
   }
 
  private:
-  // A warp issues for so many cycles after a block barrier before it waits_.
+  // A warp issues for so many cycles after a block barrier before it waits.
   static constexpr i64 RUN_ON_CYCLES = 6;
   // A warp gets a line of instructions at most so often.
   static constexpr i64 LINE_CYCLES = 3;
