@@ -28,6 +28,7 @@ _PREDICATE = re.compile(r"(!?)P([T0-6])")
 # The disassembler names an IMAD after what its operands make of it.
 _IMAD_ALIAS = re.compile(r"(?<=^IMAD)\.(MOV|IADD|SHL)")
 _OPCODES = {opcode.upper(): opcode for opcode in FORMS}
+_GLOBAL_ACCESSES = ("LD", "LDG", "LDL", "LDGSTS", "ST", "STG", "STL", "ATOMG", "RED", "REDG")
 _MOST_OFFSET = len(forms.SHARED_ADDRESSES) // 2
 
 MAX_BYTES = user_files.MIB
@@ -84,6 +85,13 @@ def _real(text: str, *, double: bool) -> int:
     return bits >> 32 * double
 
 
+def _halves(text: str) -> int:
+    try:
+        return int.from_bytes(struct.pack(">2e", *map(float, text.split())))
+    except (ValueError, OverflowError, struct.error):
+        raise EccbenchError(f"{text} stands where two halves must, such as 0.5, 1.") from None
+
+
 def _address(text: str, slot: Slot) -> Operand:
     found, constant = _ADDRESS.fullmatch(text), slot.role != "address"
     if not found or bool(found["bank"]) != constant or not (found["register"] or constant):
@@ -104,7 +112,9 @@ def _source(text: str, slot: Slot, opcode: str) -> Operand:
     assert found
     name, negated, absolute = found["name"], bool(found["sign"]), bool(found["bar"])
     is_number = name[:1].isdigit() or name.startswith(("+", "."))
-    if is_number and "number" in slot.kinds and form.numbers != "half" and found["sign"] != "~":
+    if is_number and "number" in slot.kinds and found["sign"] != "~":
+        if form.numbers == "half":
+            return Operand(_halves(text), kind="number")
         if form.numbers == "integer":
             return Operand(_integer(text, 5 if "SHFL" in opcode else 32), kind="number")
         return Operand(_real(text, double=slot.size == 2), kind="number")
@@ -218,6 +228,17 @@ def _require_encodable(statement: Statement, target: str) -> None:
         raise EccbenchError(f"{statement.opcode} has a fixed latency, and so sets no barrier.")
 
 
+def _unknown_opcode(name: str) -> EccbenchError:
+    family, allowed = name.partition(".")[0], sorted(FORMS.keys() - forms.INTERNAL.keys())
+    if family in _GLOBAL_ACCESSES:
+        return EccbenchError(
+            f"A sequence has no global or local memory, so it cannot hold {family}. "
+            "Leave it out, or use `eccbench predict`."
+        )
+    relatives = [opcode for opcode in allowed if opcode.partition(".")[0] == family]
+    return unknown("opcode", name, relatives or (opcode.partition(".")[0] for opcode in allowed))
+
+
 @cache
 def statement(text: str, target: str, line: int = 0, address: int = 0) -> Statement:
     """Reads one instruction. Only a jump needs its `address`."""
@@ -225,8 +246,11 @@ def statement(text: str, target: str, line: int = 0, address: int = 0) -> Statem
         raise EccbenchError("A line holds one instruction: [control] @guard OPCODE operands.")
     name = _IMAD_ALIAS.sub("", found["opcode"])
     if not (opcode := _OPCODES.get(name)):
-        raise unknown("opcode", name, FORMS.keys() - forms.INTERNAL.keys())
+        raise _unknown_opcode(name)
     texts = found["rest"].replace("] [", "][").replace(",", " ").split()
+    if opcode.startswith("HFMA2") and len(texts) == len(FORMS[opcode].slots) + 1:
+        # Its last source is a number, which is written as two halves.
+        texts[-2:] = [" ".join(texts[-2:])]
     parsed = Statement(
         opcode,
         _operands(opcode, FORMS[opcode], texts, address),

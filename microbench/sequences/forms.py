@@ -155,8 +155,8 @@ _FLOATING = {
     "DSETP.GE.AND": Form(
         0x22A | 6 << 76, (*_FLAGS, _A2, _B2._replace(reuse_at=_C.reuse_at), _FLAG), "double"
     ),
-    "HFMA2": Form(0x231, (_D, _A, _B, _C), "half"),
-    "HFMA2.MMA": Form(0x235, (_D, _A, _B, _C), "half").since(80, 90),
+    "HFMA2": Form(0x231, (_D, _NA, _B, _C), "half"),
+    "HFMA2.MMA": Form(0x235, (_D, _NA, _B, _C), "half").since(80, 90),
     "I2FP.F32.U32": Form(0x245 | 0x201 << 76, (_D, _B)).since(86),
     "I2F.U32": _queued(0x306 | 0x201 << 76, _D, _B),
     "F2I.TRUNC.NTZ": _queued(0x305 | 0x20F1 << 72, _D, _B, numbers="float"),

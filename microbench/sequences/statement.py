@@ -90,6 +90,8 @@ class Statement:
                 return hex(operand.value)
             case _, "number", "double":
                 return repr(struct.unpack("<d", struct.pack("<Q", operand.value << 32))[0])
+            case _, "number", "half":
+                return " ".join(map(repr, struct.unpack(">2e", operand.value.to_bytes(4))))
             case _, "number", _:
                 return repr(struct.unpack("<f", struct.pack("<I", operand.value))[0])
         if not slot.registers:

@@ -87,6 +87,13 @@ def test_every_form_comes_back_from_the_disassembler(tmp_path, target):
     assert [i.name for i in found] == [s.opcode.partition(".")[0] for s in body]
 
 
+@pytest.mark.parametrize(("target", "opcode"), [("sm_90", "HFMA2.MMA"), ("sm_120", "HFMA2")])
+def test_a_constant_that_the_compiler_writes_as_two_halves_comes_back(tmp_path, target, opcode):
+    text = f"{opcode} R16, -RZ, RZ, -2, 2.384185791015625e-07"
+    (found,) = rewriter.write(tmp_path / "image.cubin", assembler.parse(text, target), target)
+    assert str(found) == text
+
+
 @pytest.mark.parametrize("bit", [16, 33, 74, 105, 109, 122])
 def test_an_image_that_differs_in_one_bit_is_refused(tmp_path, bit):
     cubin, body = tmp_path / "image.cubin", every_form("sm_90")
@@ -103,6 +110,9 @@ def test_an_image_that_differs_in_one_bit_is_refused(tmp_path, bit):
     ("line", "cause"),
     [
         ("IMUL R16, R17, R18", "Unknown opcode 'IMUL'"),
+        ("MUFU.SIN R16, R17", "Choose from: MUFU.RCP."),
+        ("LDG.E R16, desc[UR4][R18.64]", "no global or local memory"),
+        ("HFMA2 R16, R17, R18, 1", "two halves"),
         ("IMAD.WIDE.U32 R17, R20, R21, R22", "R17 is a misaligned pair"),
         ("DFMA R16, R18, R21, R22", "R21 is a misaligned pair"),
         ("IADD3 R1, R16, R17, RZ", "R1 is needed by the skeleton"),
@@ -231,6 +241,7 @@ def test_a_chain_that_settles_is_also_checked_before_it_does(line):
             {20: 2, 21: 7, 22: 0x40000000},
             {16: 1, 17: 0xBF800000},
         ),
+        ("HFMA2.MMA R16, -RZ, RZ, -2, 2.384185791015625e-07", {}, {16: 0xC0000004}),
         # (1 + 2^-23)^2 - (1 + 2^-22) is 2^-46, and zero if the product is rounded first.
         ("FFMA R16, R20, R20, R21", {20: 0x3F800001, 21: 0xBF800002}, {16: 81 << 23}),
     ],
