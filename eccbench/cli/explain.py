@@ -2,8 +2,9 @@
 
 import itertools
 import json
+import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +30,13 @@ def _column(title: str, entries: Mapping[str, object]) -> list[tuple[str, str]]:
 
 def _shown(value: float | None, decimals: int = 0) -> str:
     return text.MISSING if value is None else f"{value:,.{decimals}f}"
+
+
+def _side_by_side(columns: Sequence[Sequence[tuple[str, str]]]) -> Iterator[str]:
+    widths = [[max(map(len, part)) for part in zip(*column, strict=True)] for column in columns]
+    for cells in itertools.zip_longest(*columns, fillvalue=("", "")):
+        pairs = zip(cells, widths, strict=True)
+        yield "    ".join(f"{a:<{left}} {b:>{right}}" for (a, b), (left, right) in pairs).rstrip()
 
 
 def _print(entry: dict[str, Any]) -> None:
@@ -60,10 +68,12 @@ def _print(entry: dict[str, Any]) -> None:
         listed("Busy (%, ncu)", "pipes", 1) + listed("Stalls (%, ncu)", "stalls", 1),
     ]
     columns = [*filter(None, columns)]
-    widths = [[max(map(len, part)) for part in zip(*column, strict=True)] for column in columns]
-    for cells in itertools.zip_longest(*columns, fillvalue=("", "")):
-        pairs = zip(cells, widths, strict=True)
-        print("    ".join(f"{a:<{left}} {b:>{right}}" for (a, b), (left, right) in pairs).rstrip())
+    window = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    while len(columns) > 1 and max(map(len, _side_by_side(columns))) > window:
+        # The last column goes below the shortest one.
+        last = columns.pop()
+        min(columns, key=len).extend(last)
+    print(*_side_by_side(columns), sep="\n")
 
 
 def _explanations(
@@ -99,8 +109,16 @@ def _explanations(
         card = machine.find(gpu or machine.DEFAULT_GPU, folders)
         return [p.explanation for p in (simulating.unmeasured(benchmark, card, shape), *ran)]
     for index, p in enumerate(present):
-        if not (p.outcome or p.row["times_cpu"]) and p.row["gpu"] in cards:
+        if p.outcome or p.row["times_cpu"]:
+            continue
+        if p.row["gpu"] in cards:
             present[index] = simulating.completed(p, benchmark, cards[p.row["gpu"]])
+        else:
+            print(
+                f"Note: a prediction for the {p.row['run']} needs that card's lab records. "
+                "`eccbench lab --out DIR` makes them.",
+                file=sys.stderr,
+            )
     return [p.explanation for p in present]
 
 

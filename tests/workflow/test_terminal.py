@@ -69,6 +69,14 @@ def test_a_terminal_gets_a_fitted_table_and_the_same_csv(cli):
     assert in_terminal(cli, *as_csv).split() == cli(*as_csv).stdout.split()
 
 
+def test_explain_fits_a_terminal_and_loses_nothing(cli):
+    command = ("explain", "mulmod", "--variant", "sos", "--gpu", "H100")
+    wide, fitted = cli(*command).stdout, in_terminal(cli, *command, COLUMNS="80")
+    assert sorted(fitted.split()) == sorted(wide.split())
+    widths = (max(map(len, t[t.index("Opcodes of") :].splitlines())) for t in (wide, fitted))
+    assert next(widths) > 80 >= next(widths)
+
+
 def test_the_workflow_shows_progress_and_a_summary_and_keeps_no_color(cli):
     config = cli.config(operations=["mulmod"], variants=["gecc"], backend="host")
     command = ("reproduce", "--config", config, "--only", "figure12")
