@@ -26,10 +26,21 @@ _LEAST_WAIT = 0.05
 
 
 def _note(loop: Loop, code: Sequence[Instruction]) -> str:
+    trip = [code[place] for place in loop.trip]
+    loads = [i.opcode for i in trip if i.name in ("LDG", "LD", "LDL")]
     remarks = {
         "inner loops count once": loop.has_inner_loops,
         "the longest way through its branches": loop.has_branches,
-        "all loads hit L1": any(code[place].name in ("LDG", "LD", "LDL") for place in loop.trip),
+        "calls that a branch can avoid are left out": loop.skips_calls,
+        "a function that is called through a pointer or in another file costs nothing": any(
+            i.name == "CALL" and i.target is None for i in trip
+        ),
+        "loads hit L1": any(".STRONG" not in load for load in loads),
+        "volatile loads hit L2": any(".STRONG" in load for load in loads),
+        "the wait for an asynchronous copy costs nothing": any(i.name == "DEPBAR" for i in trip)
+        and any(i.name == "LDGSTS" for i in trip),
+        "addresses are computed with 0 for each parameter": bool(loads)
+        or any(i.name in ("LDS", "STS", "LDSM", "STG") for i in trip),
     }
     return "; ".join(remark for remark, holds in remarks.items() if holds)
 
@@ -45,6 +56,16 @@ def _listing(code: Sequence[Instruction], loop: Loop, prediction: LoopPrediction
             f"{code[place].address:#8x} {sum(waits.values()):6.1f}  {text:<{width}}  {why}"
         )
     return "\n".join(map(str.rstrip, lines))
+
+
+def _no_loop(kernels: files.Kernels, file: Path) -> EccbenchError:
+    branches = (i for code in kernels.values() for i in code if i.name == "BRA")
+    if lost := [i.operands[-1] for i in branches if i.target is None and i.operands]:
+        advice = f"A branch goes to the label {lost[0]}, which the listing lacks."
+    else:
+        advice = "If the compiler unrolled one, put `#pragma unroll 1` before it."
+    which = f"the kernel {next(iter(kernels))} of " * (len(kernels) == 1)
+    return EccbenchError(f"There is no loop in {which}{file}. {advice}")
 
 
 def predict(
@@ -79,10 +100,10 @@ def predict(
         files.read(file, card.target, kernel, compiled),
         [*dict.fromkeys(warps or (1, 2, 4))],
     )
-    rows, listings, opcodes = [], [], set[str]()
+    rows, listings, without_loop, opcodes = [], [], [], set[str]()
     for name, code in kernels.items():
         if not (loops := [*Graph(code).loops()]):
-            print(f"Note: {name} has no loop.", file=sys.stderr)
+            without_loop.append(name)
             continue
         predictor = LoopPredictor(card, code)
         for loop in loops:
@@ -98,10 +119,9 @@ def predict(
                 title = f"{name}, the loop at {loop.address:#x}. Warps on a scheduler: {counts[0]}."
                 listings.append(f"\n{title}\n{_listing(code, loop, predictions[0])}")
     if not rows:
-        raise EccbenchError(
-            f"There is no loop in {file}. If the compiler unrolled one, put `#pragma unroll 1` "
-            "before it."
-        )
+        raise _no_loop(kernels, file)
+    for name in without_loop:
+        print(f"Note: {name} has no loop.", file=sys.stderr)
     if assumed := card.assumption(opcodes):
         print(f"Note: {assumed}.", file=sys.stderr)
     print_rows(rows, _COLUMNS, form)

@@ -85,7 +85,7 @@ def _chains(code: Sequence[Instruction]) -> Iterator[tuple[int, _Placeholder, _E
     held: dict[int, _Carries] = {}
     for index, instruction in enumerate(code):
         link = _placeholder(instruction)
-        jumps = instruction.target is not None or instruction.address in targets
+        jumps = instruction.name in ("BRA", "CALL") or instruction.address in targets
         if held and (jumps or (not link and held.keys() & predicates.read(instruction))):
             raise UnbuildableError(f"`{instruction}` stands in the way of a chain")
         if not link:

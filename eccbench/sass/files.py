@@ -1,6 +1,7 @@
 """Reads the kernels of a user's file: a binary, a listing or CUDA source."""
 
 import re
+import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
@@ -32,18 +33,26 @@ def _architecture_for(found: Collection[str], target: str, path: Path) -> str:
     return max(fitting, key=lambda name: (isa.number_of(name), name))
 
 
+def _demangled(names: Collection[str]) -> dict[str, str]:
+    """c++filt comes with g++."""
+    text = subprocess.check_output(["c++filt", "--no-params"], input="\n".join(names), text=True)
+    return dict(zip(names, text.splitlines(), strict=True))
+
+
 def _chosen(names: Collection[str], wanted: str | None) -> list[str]:
-    """The kernel of that name, or else all whose names hold it, as mangled C++ names do."""
+    """The kernels of that name, mangled or as in C++, or else all whose names hold it."""
     if wanted is None:
         return [*names]
-    plain = wanted.rpartition("::")[2]
+    plain, typed = _demangled(names), wanted.replace(" ", "")
+    # The namespace, the template's arguments and the parameters may be left out.
+    pattern = re.compile(rf"(.*::)?{re.escape(typed.partition('(')[0])}(<.*>)?")
     tests = (
         wanted.__eq__,
-        lambda name: f"{len(plain)}{plain}" in name,
+        lambda name: pattern.fullmatch(plain[name].replace(" ", "")),
         lambda name: wanted in name,
     )
     if not (found := next(filter(None, ([*filter(test, names)] for test in tests)), None)):
-        raise unknown("kernel", wanted, names)
+        raise unknown("kernel", wanted, plain.values())
     return found
 
 
@@ -55,11 +64,17 @@ def _only_ptx(path: Path, target: str) -> EccbenchError:
 
 def _from_address_zero(code: list[Instruction], path: Path) -> list[Instruction]:
     """A part of a listing keeps its addresses, on which the fetch of instructions depends."""
-    if not all(instruction.word for instruction in code):
+    if not any(instruction.word for instruction in code):
         raise EccbenchError(
             f"{path} lacks the instructions' encodings, which hold their stall counts. "
             "Make the listing with `cuobjdump -sass` or `nvdisasm -hex`."
         )
+    for instruction in code:
+        if not instruction.word:
+            raise EccbenchError(
+                f"In {path}, the instruction at {instruction.address:#x} lacks a part of its "
+                "encoding. Each instruction has two lines."
+            )
     first = code[0].address
     if first > _MOST_ADDRESS or [i.address for i in code] != [
         *range(first, first + WORD_BYTES * len(code), WORD_BYTES)

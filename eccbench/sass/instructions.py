@@ -10,6 +10,7 @@ _INSTRUCTION = re.compile(
     r"(?:\s*/\* 0x([0-9a-f]{16}) \*/\s*/\* 0x([0-9a-f]{16}) \*/)?",
     re.MULTILINE,
 )
+_COMMENT = re.compile(r"//.*")
 _LABEL = re.compile(r"^[ \t]*([\w.$]+):", re.MULTILINE)
 # nvdisasm names a target by its label, and adds remarks. It puts a space inside c[0x0] [0x28].
 _TARGET, _NOT_AN_OPERAND = re.compile(r"`\((\S+?)\)"), re.compile(r'\(\*".*?"\*\)|(?<=\]) (?=\[)')
@@ -35,10 +36,11 @@ class Instruction:
 
     @property
     def target(self) -> int | None:
-        """The address to which a branch or call goes."""
-        jumps = self.name in ("BRA", "CALL") and re.fullmatch(
-            r"0x[0-9a-f]+", "".join(self.operands[-1:])
+        """The address to which a branch or call goes, if that is fixed and in this kernel."""
+        direct = self.name == "BRA" or (
+            self.opcode.startswith("CALL.REL") and len(self.operands) == 1
         )
+        jumps = direct and re.fullmatch(r"0x[0-9a-f]+", "".join(self.operands[-1:]))
         return int(self.operands[-1], 16) if jumps else None
 
     @property
@@ -68,6 +70,7 @@ class Instruction:
 
 def parse(listing: str) -> list[Instruction]:
     """The instructions of one kernel, without the padding that follows its end."""
+    listing = _COMMENT.sub("", listing)
     labels = {
         label[1]: f"{int(found[1], 16):#x}"
         for label in _LABEL.finditer(listing)
@@ -75,7 +78,7 @@ def parse(listing: str) -> list[Instruction]:
     }
     code = []
     for at, guard, opcode, rest, low, high in _INSTRUCTION.findall(listing):
-        text = _TARGET.sub(lambda name: labels.get(name[1], "?"), _NOT_AN_OPERAND.sub("", rest))
+        text = _TARGET.sub(lambda name: labels.get(name[1], name[1]), _NOT_AN_OPERAND.sub("", rest))
         operands = tuple(text.replace(",", " ").split())
         code.append(Instruction(int(at, 16), guard, opcode, operands, int(high + low or "0", 16)))
     # A kernel ends in a branch to itself, and then NOPs.

@@ -1,5 +1,6 @@
 """Finds a kernel's loops, and one way into each and around it."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,8 @@ class Loop:
     has_inner_loops: bool
     # Whether there are other ways around the loop.
     has_branches: bool
+    # Whether another way has a call that the trip leaves out.
+    skips_calls: bool
 
     @property
     def address(self) -> int:
@@ -39,9 +42,30 @@ class Graph:
         self._back: dict[int, list[int]] = {}
         self._finished: list[int] = []
         self._callees: dict[int, list[int]] = {}
+        self._cases: dict[int, list[int]] = {}
         calls = (self._target(i) for i in code if i.name == "CALL")
-        for start in (0, *sorted({target for target in calls if target is not None})):
+        functions = [0, *sorted({target for target in calls if target is not None})]
+        # A listing does not show where a switch or a call through a pointer goes. So code that
+        # nothing else reaches is a case of the last switch before it, or else a function.
+        switches = [place for place, i in enumerate(code) if i.name == "BRX"]
+        for start in self._unreached(functions):
+            if before := bisect(switches, start):
+                self._cases.setdefault(switches[before - 1], []).append(start)
+            functions.append(start)
+        for start in functions:
             self._search(start)
+
+    def _unreached(self, functions: Sequence[int]) -> list[int]:
+        """The first place of each piece of code to which no way leads from the functions."""
+        reached, starts = set[int](), []
+        for number, start in enumerate((*functions, *range(len(self._code)))):
+            starts += [start] * (number >= len(functions) and start not in reached)
+            waiting: list[int | None] = [start]
+            while waiting:
+                if (place := waiting.pop()) is not None and place not in reached:
+                    reached.add(place)
+                    waiting += [*self._successors(place), self._target(self._code[place])]
+        return starts
 
     def _target(self, instruction: Instruction) -> int | None:
         target = instruction.target
@@ -58,7 +82,7 @@ class Graph:
         target = self._target(instruction) if jumps else None
         ends = instruction.name in ("BRA", "EXIT", "RET", "BRX") and not instruction.conditional
         following = [place + 1] * (not ends and place + 1 < len(self._code))
-        return following + ([] if target is None else [target])
+        return following + (self._cases.get(place, []) if target is None else [target])
 
     def _search(self, start: int) -> None:
         """A depth-first search, which tells the edges that close a loop from the others."""
@@ -118,15 +142,23 @@ class Graph:
 
     def loops(self) -> Iterator[Loop]:
         for start, ends in sorted(self._back.items()):
-            trip = self._with_calls(self._longest_path(start, ends))
+            own, body = self._longest_path(start, ends), self._body(start, ends)
+            trip = self._with_calls(own)
             entry = self._longest_path(self._function[start], [start])[:-1]
             inner = any(place in self._back for place in trip[1:])
+            # Every way through a function that is called stays in the loop.
+            inside = body | {*trip}
             branches = any(
-                len({*self._forward.get(place, ())}) > 1 and self._stays(place, ends)
-                for place in trip
+                len({s for s in self._forward.get(p, ()) if s in inside or p not in body}) > 1
+                for p in trip
             )
-            yield Loop(entry, trip, inner, branches)
+            skipped = any(self._code[place].name == "CALL" for place in body - {*own})
+            yield Loop(entry, trip, inner, branches, skipped)
 
-    def _stays(self, place: int, ends: Sequence[int]) -> bool:
-        """Whether all ways on from a branch come before the loop's end."""
-        return all(successor <= max(ends) for successor in self._forward[place])
+    def _body(self, start: int, ends: Sequence[int]) -> set[int]:
+        """The places between a loop's start and its ends from which an end is reached."""
+        body, lowest = {*ends}, min(self._rank[end] for end in ends)
+        for place in self._finished[lowest : self._rank[start] + 1]:
+            if not body.isdisjoint(self._forward.get(place, ())):
+                body.add(place)
+        return body

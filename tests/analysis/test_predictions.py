@@ -1,6 +1,8 @@
 """The stored predictions, their accuracy, and `eccbench explain`."""
 
+import fnmatch
 import json
+import re
 import shutil
 
 import pytest
@@ -41,6 +43,17 @@ def test_the_documented_accuracy_is_that_of_the_stored_predictions(errors):
             f"| {error.median():.1f}% | {sum(error <= limit)} of {len(part)} within {limit}% |"
             in page
         )
+
+
+def test_every_large_error_is_documented_with_its_size(errors):
+    page = (ROOT / "docs" / "prediction.md").read_text()
+    large = errors[~errors["unseen"] & (errors["error"] > 10)].set_index("Name")["Error (%)"]
+    for patterns, said in re.findall(r"(?m)^\| (`.*`) \| ([-+].*%) \|", page):
+        names = [n for p in re.findall("`(.*?)`", patterns) for n in fnmatch.filter(large.index, p)]
+        ends = (f"{error:+.0f}%" for error in (large[names].min(), large[names].max()))
+        assert said == " to ".join(dict.fromkeys(ends)), patterns
+        large = large.drop(names)
+    assert large.empty
 
 
 def test_the_median_errors_stay_small(errors):
@@ -89,8 +102,9 @@ def test_a_card_without_a_lab_is_explained_where_it_was_measured(copy):
     (entry,) = explained(copy, "mulmod", "--variant", "sos", "--gpu", "H100")
     assert entry["ops_per_s"]
     assert entry["predicted"] is None
-    arguments = "mulmod", "--variant", "sos", "--gpu", "H100", "--shape", "32x1"
-    assert "eccbench lab" in copy("explain", *arguments, status=1).stderr
+    arguments = "explain", "mulmod", "--variant", "sos", "--gpu", "H100"
+    assert "eccbench lab" in copy(*arguments).stderr
+    assert "eccbench lab" in copy(*arguments, "--shape", "32x1", status=1).stderr
 
 
 def test_explain_sets_the_recorded_figures_side_by_side(cli):
