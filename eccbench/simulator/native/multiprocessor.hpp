@@ -239,7 +239,7 @@ class Multiprocessor {
     if (!warp.path.lanes || warp.path.at >= code_.size()) return end_warp(slot);
     const bool jumps = warp.path.at != at + 1;
     const i64 redirect = jumps ? card_.branch_latency : 0;
-    if (jumps || warp.path.at / Fetch::PER_LINE != slot.line) fetch(s, slot, in, redirect);
+    if (jumps || i64(warp.path.at / Fetch::PER_LINE) != slot.line) fetch(s, slot, in, redirect);
     slot.held_until = now_ + std::max(redirect, timed.cost.holds_warp);
     if (jumps) s.branch_free = s.clock + card_.branch_interval;
   }

@@ -47,11 +47,13 @@ class SharedUnits {
   void serve(i64 now, Statistics& statistics) {
     int order[SCHEDULERS], found = 0;
     for (int s = 0; s < SCHEDULERS; s++) {
-      if (!queues_[s].empty() && port_free_[s] <= now) order[found++] = s;
+      if (queues_[s].empty() || port_free_[s] > now) continue;
+      int at = found++;
+      for (; at > 0 && queues_[order[at - 1]].front().number > queues_[s].front().number; at--)
+        order[at] = order[at - 1];
+      order[at] = s;
     }
-    const auto ready = std::span(order, found);
-    std::ranges::sort(ready, {}, [&](int s) { return queues_[s].front().number; });
-    for (const int scheduler : ready) {
+    for (const int scheduler : std::span(order, found)) {
       auto& queue = queues_[scheduler];
       if (unit_free_[queue.front().unit] > now) continue;
       const Request r = queue.front();
