@@ -35,9 +35,10 @@ int main() {}
 # Each kernel has a kind of control flow or memory of which something must be assumed.
 UNUSUAL = """
 #include <cuda_pipeline.h>
+__shared__ float s[512];
 #define LOOP _Pragma("unroll 1") for (int i = 0; i < n; i++)
 #define KERNEL(name, ...) __global__ void name(float* x, int n, int k) { \\
-  __shared__ float s[512]; float v = x[threadIdx.x]; __VA_ARGS__; x[threadIdx.x] = v; }
+  float v = x[threadIdx.x]; __VA_ARGS__; x[threadIdx.x] = v; }
 #define CASE(c) case c: LOOP v = v * v + c; break;
 KERNEL(cases, switch (k) { CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) })
 KERNEL(division, LOOP v = 3 / v + 1)
