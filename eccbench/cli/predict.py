@@ -23,11 +23,13 @@ from eccbench.simulator.loops import LoopPrediction, LoopPredictor
 _COLUMNS = ("kernel", "loop", "warps", "cycles", "bound", "instructions", "note")
 # The listing leaves out a cause that costs fewer cycles than this.
 _LEAST_WAIT = 0.05
+_LOADS = ("LDG", "LD", "LDL")
+_ACCESSES = (*_LOADS, "LDS", "STS", "LDSM", "STG")
 
 
 def _note(loop: Loop, code: Sequence[Instruction]) -> str:
     trip = [code[place] for place in loop.trip]
-    loads = [i.opcode for i in trip if i.name in ("LDG", "LD", "LDL")]
+    names, loads = {i.name for i in trip}, [i.opcode for i in trip if i.name in _LOADS]
     remarks = {
         "inner loops count once": loop.has_inner_loops,
         "the longest way through its branches": loop.has_branches,
@@ -37,10 +39,8 @@ def _note(loop: Loop, code: Sequence[Instruction]) -> str:
         ),
         "loads hit L1": any(".STRONG" not in load for load in loads),
         "volatile loads hit L2": any(".STRONG" in load for load in loads),
-        "the wait for an asynchronous copy costs nothing": any(i.name == "DEPBAR" for i in trip)
-        and any(i.name == "LDGSTS" for i in trip),
-        "addresses are computed with 0 for each parameter": bool(loads)
-        or any(i.name in ("LDS", "STS", "LDSM", "STG") for i in trip),
+        "the wait for an asynchronous copy costs nothing": {"DEPBAR", "LDGSTS"} <= names,
+        "addresses are computed with 0 for each parameter": not names.isdisjoint(_ACCESSES),
     }
     return "; ".join(remark for remark, holds in remarks.items() if holds)
 

@@ -58,13 +58,18 @@ class Graph:
     def _unreached(self, functions: Sequence[int]) -> list[int]:
         """The first place of each piece of code to which no way leads from the functions."""
         reached, starts = set[int](), []
-        for number, start in enumerate((*functions, *range(len(self._code)))):
-            starts += [start] * (number >= len(functions) and start not in reached)
-            waiting: list[int | None] = [start]
+
+        def reach(waiting: list[int | None]) -> None:
             while waiting:
                 if (place := waiting.pop()) is not None and place not in reached:
                     reached.add(place)
                     waiting += [*self._successors(place), self._target(self._code[place])]
+
+        reach([*functions])
+        for start in range(len(self._code)):
+            if start not in reached:
+                starts.append(start)
+                reach([start])
         return starts
 
     def _target(self, instruction: Instruction) -> int | None:
