@@ -75,6 +75,8 @@ BN_CURVES = {
     "bn254-eagl": BnCurve(u=-(2**62 + 2**55 + 1), b=2, xi=1, generator=(-1, 1), r_ate=True),
 }
 
+BLS12_381_U = -0xD201000000010000
+
 CURVES = {
     "sm2": Curve(
         p=2**256 - 2**224 - 2**96 + 2**64 - 1,
@@ -171,6 +173,22 @@ CURVES = {
         ),
     ),
     **{name: curve.g1 for name, curve in BN_CURVES.items()},
+    "bls12-381": Curve(
+        p=(BLS12_381_U - 1) ** 2 * (BLS12_381_U**4 - BLS12_381_U**2 + 1) // 3 + BLS12_381_U,
+        a=0,
+        b=4,
+        n=BLS12_381_U**4 - BLS12_381_U**2 + 1,
+        generator=(
+            _from_hex(
+                "17F1D3A73197D7942695638C4FA9AC0FC3688C4F9774B905",
+                "A14E3A3F171BAC586C55E83FF97A1AEFFB3AF00ADB22C6BB",
+            ),
+            _from_hex(
+                "08B3F481E3AAA0F1A09E30ED741D8AE4FCF5E095D5D00AF6",
+                "00DB18CB2C04B3EDD03CC744A2888AE40CAA232946C5E7E1",
+            ),
+        ),
+    ),
 }
 
 MONTGOMERY_CURVES = {
@@ -192,13 +210,14 @@ USER_DEFINED: set[str] = set()
 def register(name: str, given: Curve | int) -> list[str]:
     """Adds a user-defined curve or prime to the tables. Returns the names of its moduli.
 
-    A user may spell out a built-in curve's order, and the general variants then take it.
+    A user may spell out a built-in curve or prime. It then gains what a user's curve gets.
     """
     curve = given if isinstance(given, Curve) else None
     moduli = {name: given} if isinstance(given, int) else {name: given.p, f"{name}-n": given.n}
     for key, value in moduli.items():
-        other = key in MODULI and (MODULI[key], CURVES.get(name)) != (value, curve)
-        if other or (key in BUILT_IN and not key.endswith("-n")):
+        if MODULI.get(key, value) != value or (
+            curve and key in MODULI and CURVES.get(name) != curve
+        ):
             raise EccbenchError(f"The name {key} is taken. Rename the curve.")
     MODULI.update(moduli)
     USER_DEFINED.update(moduli)

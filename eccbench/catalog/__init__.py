@@ -121,6 +121,18 @@ def _field_benchmarks(field: FieldVariant, user_moduli: list[str]) -> Iterator[B
             yield Benchmark(*names, about, field.constant_time, field, kernel, field.attribution)
 
 
+def _is_declared(variant: str, operation: str, curve: str, declared: Declared) -> bool:
+    """Whether a variant of this name has a kernel that names this built-in curve."""
+    return curve in BUILT_IN and any(
+        d.kind == "curve"
+        and d.name == variant
+        and operation in d.operations
+        and curve in d.fields | d.operations[operation].fields
+        for found in declared.values()
+        for d in found
+    )
+
+
 def _curve_benchmarks(
     variant: CurveVariant, declared: Declared, user_moduli: list[str]
 ) -> Iterator[Benchmark]:
@@ -139,7 +151,12 @@ def _curve_benchmarks(
         if operation.curves and not {*operation.curves} & {*fields, *kernel.on_every_field}:
             raise EccbenchError(f"{name} runs on {', '.join(operation.curves)}. Add it to fields.")
         if variant.own_curves_field:
-            suitable = filter(operation.runs_on, user_moduli)
+            suitable = (
+                curve
+                for curve in user_moduli
+                if operation.runs_on(curve)
+                and not _is_declared(variant.name, name, curve, declared)
+            )
             fields = dict.fromkeys(suitable, variant.own_curves_field) | fields
         plain = [(c, field_variant(f, c, declared), False) for c, f in fields.items()]
         ranked = [(c, f, True) for c in kernel.on_every_field for f in _fields(declared, c)]

@@ -119,7 +119,16 @@ def test_a_curve_gets_what_suits_it_and_only_with_its_plugin(others):
     assert "inverse" in offered("poly1305", "operation")
     assert "point-add" not in offered("poly1305", "operation")
     assert offered("bls12-381-n", "variant") - offered("bls12-381", "variant") == {"cgbn-style-4"}
-    assert not any(b.curve == "bls12-381" for b in catalog.benchmarks())
+    assert not any(b.curve == "brainpool" for b in catalog.benchmarks())
+
+
+def test_a_manifest_may_spell_out_a_built_in_curve_or_its_prime(tmp_path):
+    built_in = {b.name: b.kernel for b in catalog.benchmarks()}
+    (prime := tmp_path / "p.toml").write_text(f"[curves.bls12-381]\np = {bls.field_modulus}\n")
+    for plugin in (BLS, prime):
+        spelt_out = {b.name: b.kernel for b in catalog.benchmarks([plugin])}
+        assert built_in.items() <= spelt_out.items()
+        assert "inverse.bls12-381.jacobian" in spelt_out.keys() - built_in.keys()
 
 
 @pytest.mark.parametrize(
