@@ -4,11 +4,12 @@ The carry flag does not survive reliably between ``asm`` statements, so a chain 
 Both forms come from one list of steps, so a test on the host also tests the GPU's steps.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 RESULT = "result"
+_PRODUCT = "void {}(u32* even, u32* odd, const u32* a, const u32* b)"
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,32 @@ def _schoolbook(limbs: int, rows: int, *, above_diagonal: bool) -> list[Step]:
 
 
 def _product(limbs: int, rows: int) -> dict[str, list[Step]]:
-    signature = "void {}(u32* even, u32* odd, const u32* a, const u32* b)"
     return {
         # even + odd = a b, or only its products a[j] b[i] with j > i. Both start as zero.
-        signature.format("all"): _schoolbook(limbs, rows, above_diagonal=False),
-        signature.format("above_diagonal"): _schoolbook(limbs, rows, above_diagonal=True),
+        _PRODUCT.format("all"): _schoolbook(limbs, rows, above_diagonal=False),
+        _PRODUCT.format("above_diagonal"): _schoolbook(limbs, rows, above_diagonal=True),
+    }
+
+
+def _diagonals(limbs: int, distances: Iterable[int]) -> list[Step]:
+    """A chain has the products a[i] b[i + d] of one distance d, and the longest chains go last.
+
+    Each then ends on a pair that holds nothing, or only the last product of the distance -d. The
+    next chain takes in its carry, which is zero if those two products fit the pair together.
+    """
+    steps: list[Step] = []
+    for d in sorted(distances, key=lambda d: (d % 2, -abs(d))):
+        factors = [(f"a[{i}]", f"b[{i + d}]") for i in range(limbs) if 0 <= i + d < limbs]
+        steps += _products(abs(d), factors, bool(steps), "odd" if d % 2 else "even")
+    return steps
+
+
+def _diagonal_product(limbs: int) -> dict[str, list[Step]]:
+    """These are the functions of _product, with no instruction that only keeps a carry."""
+    return {
+        # The top limbs of a and b must sum to 2^32 at most.
+        _PRODUCT.format("all"): _diagonals(limbs, range(1 - limbs, limbs)),
+        _PRODUCT.format("above_diagonal"): _diagonals(limbs, range(1, limbs)),
     }
 
 
@@ -188,4 +210,6 @@ def header(limbs: int) -> str:
         lines += _struct(f"WideChain<{count}>", _wide_chain(count))
         if limbs % count == 0:
             lines += _struct(f"Schoolbook<{limbs}, {count}>", _product(limbs, count))
+    lines += ["template <int N> struct Diagonals;"]
+    lines += _struct(f"Diagonals<{limbs}>", _diagonal_product(limbs))
     return "\n".join([*lines, "}", ""])
