@@ -1,16 +1,17 @@
 // An instance is the group of threads that works on one batch element, and a lane is one of those
-// threads. The harness defines ECC_LANES and ECC_BLOCK_WIDE from the variant's declaration.
+// threads. The harness defines the macros below from the variant's declaration.
 //
-// With one lane, a thread is independent and may branch freely. With more, every thread of a warp
-// (or of a block, if ECC_BLOCK_WIDE) calls the same field functions in the same order, so that a
-// variant can shuffle with a constant full mask, or use __syncthreads.
+// With one lane, a thread is independent and may branch freely. With more, or with ECC_WHOLE_WARPS,
+// every thread of a warp (or of a block, if ECC_BLOCK_WIDE) calls the same field functions in the
+// same order. A variant can then shuffle with a constant full mask, or use the tensor cores or
+// __syncthreads.
 #pragma once
 #include "mulmod_variants/words.cuh"
 
 namespace ecc {
 
 constexpr u32 LANES = ECC_LANES, FULL_WARP = 0xffffffff;
-constexpr bool BLOCK_WIDE = ECC_BLOCK_WIDE;
+constexpr bool BLOCK_WIDE = ECC_BLOCK_WIDE, INDEPENDENT = LANES == 1 && !ECC_WHOLE_WARPS;
 static_assert(BLOCK_WIDE || 32 % LANES == 0, "instances that straddle warps must be block-wide");
 static_assert(LANES <= ECC_MAX_THREADS, "a block of this launch shape cannot hold one instance");
 
@@ -26,7 +27,7 @@ ECC_FN bool complete() { return !BLOCK_WIDE || slot() < blockDim.x / LANES; }
 template <class Body>
 ECC_FN void for_own_instance(u32 rows, Body body) {
   const u32 first = blockIdx.x * (blockDim.x / LANES), row = first + slot();
-  if constexpr (LANES == 1) {
+  if constexpr (INDEPENDENT) {
     if (row < rows) body(row, true);
   } else {
     if (!BLOCK_WIDE && first + threadIdx.x / 32 * (32 / LANES) >= rows) return;
@@ -36,7 +37,7 @@ ECC_FN void for_own_instance(u32 rows, Body body) {
 
 // Whether the condition holds for any instance that runs in lockstep with this one.
 ECC_FN bool any_instance(bool condition) {
-  if constexpr (LANES == 1) return condition;
+  if constexpr (INDEPENDENT) return condition;
   if constexpr (BLOCK_WIDE) return __syncthreads_or(condition && complete());
   return __ballot_sync(FULL_WARP, condition) != 0;
 }
@@ -45,7 +46,7 @@ ECC_FN bool any_instance(bool condition) {
 // and all call then() if one of them needs it.
 template <class Then, class Otherwise>
 ECC_FN auto branch_vartime(bool condition, Then then, Otherwise otherwise) {
-  if constexpr (LANES == 1) {
+  if constexpr (INDEPENDENT) {
     return condition ? then() : otherwise();
   } else {
     auto result = otherwise();

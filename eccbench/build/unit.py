@@ -127,7 +127,11 @@ extern "C" void {launch.kernel}(const ecc::u64* arguments) {{
 def _main(plan: Plan) -> str:
     headers = ("mulmod_variants/modulus.cuh", plan.field.header, plan.header)
     over = "Curve" if plan.on_points else "Field"
-    macros = {"ECC_LANES": plan.lanes, "ECC_BLOCK_WIDE": int(plan.block_wide)}
+    macros = {
+        "ECC_LANES": plan.lanes,
+        "ECC_BLOCK_WIDE": int(plan.block_wide),
+        "ECC_WHOLE_WARPS": int(plan.field.whole_warps),
+    }
     return "".join(
         [
             *(

@@ -15,7 +15,7 @@ from eccbench.catalog.declarations import (
     Kernel,
     Manifest,
 )
-from eccbench.curves import BUILT_IN, CURVES, MODULI, limb_count, register
+from eccbench.curves import BUILT_IN, CURVES, MODULI, register
 from eccbench.errors import EccbenchError, UsageError, unknown
 from eccbench.files import CLAIMS, MANIFEST, ROOT, SOURCE_FOLDERS
 from eccbench.operations import OPERATIONS
@@ -92,7 +92,7 @@ def _fields(declared: Declared, curve: str) -> list[FieldVariant]:
 def general_fields(modulus: str) -> list[FieldVariant]:
     """The built-in general multiplications that work with `modulus`, benchmarked on it or not."""
     fields = (d for found in _built_in().values() for d in found if isinstance(d, FieldVariant))
-    return [f for f in fields if f.general and limb_count(modulus) % f.limb_multiple == 0]
+    return [field for field in fields if field.works_with(modulus)]
 
 
 def field_variant(name: str, curve: str, declared: Declared | None = None) -> FieldVariant:

@@ -18,7 +18,7 @@ from pydantic_core import PydanticCustomError
 
 from eccbench import user_files
 from eccbench.catalog.user_curves import UserCurve
-from eccbench.curves import BUILT_IN, USER_DEFINED, Curve, limb_count
+from eccbench.curves import BUILT_IN, MODULI, USER_DEFINED, Curve, limb_count
 from eccbench.errors import EccbenchError, explain, unknown
 from eccbench.files import MANIFEST, ROOT, SOURCE_FOLDERS
 from eccbench.operations import FIELD_MULTIPLICATIONS, OPERATIONS
@@ -105,11 +105,15 @@ class FieldVariant(Attribution):
     derivation: str | None = None
     lanes: Annotated[int, Field(ge=1, le=512)] = 1
     block_wide: bool = False
+    # Whether all threads of a warp must call its functions together, though it has one lane.
+    whole_warps: bool = False
     # A general variant works for any odd modulus, and the compiler does not get to see which.
     general: bool
     moduli: Annotated[tuple[str, ...], Field(min_length=1)] = BUILT_IN
     # A general variant also takes each user-defined modulus whose limbs are a multiple of this.
     limb_multiple: Annotated[int, Field(ge=1)] = 1
+    # It takes only moduli that are at least this many bits shorter than their limbs.
+    spare_bits: Annotated[int, Field(ge=0, le=31)] = 0
     operations: tuple[str, ...] = FIELD_MULTIPLICATIONS
     constant_time: bool = False
     fully_reduced: bool = False
@@ -126,11 +130,18 @@ class FieldVariant(Attribution):
     def is_ours(self) -> bool:
         return in_project(self.include_paths)
 
+    def _has_room(self, modulus: str) -> bool:
+        return -MODULI[modulus].bit_length() % 32 >= self.spare_bits
+
+    def works_with(self, modulus: str) -> bool:
+        """Whether it is general and this modulus has a size that it allows."""
+        whole = limb_count(modulus) % self.limb_multiple == 0
+        return self.general and whole and self._has_room(modulus)
+
     def takes(self, modulus: str) -> bool:
-        user_defined = self.general and (modulus in USER_DEFINED or modulus not in BUILT_IN)
-        return modulus in self.moduli or (
-            user_defined and limb_count(modulus) % self.limb_multiple == 0
-        )
+        if modulus in self.moduli:
+            return modulus not in MODULI or self._has_room(modulus)
+        return (modulus in USER_DEFINED or modulus not in BUILT_IN) and self.works_with(modulus)
 
 
 class Table(_Strict):

@@ -8,13 +8,13 @@
 
 namespace ecc::tuned {
 
-// Calls finish(row, 1 / value(row)) for each of the thread's batch elements. The inverse of zero
-// counts as zero.
+// Calls finish(row, 1 / value(row)) for each of the thread's rows below filled_up(rows). The
+// inverse of zero counts as zero.
 template <class F, class Value, class Finish>
 ECC_FN void batch_invert_in_thread(u32 rows, Columns<F> prefix, Value value, Finish finish) {
   F running = F::one();
   int last = -1;
-  for_own_rows(rows, [&](u32 row) {
+  for_own_rows(filled_up(rows), [&](u32 row) {
     const F element = value(row);
     prefix.store(row, running);
     running = running * select(element.is_zero(), F::one(), element);
@@ -34,8 +34,10 @@ ECC_FN void batch_invert_in_thread(u32 rows, Columns<F> prefix, Value value, Fin
 template <class F, class Plain>
 ECC_FN void inverse(u32 rows, const Plain* a, Plain* r, u32* prefix) {
   batch_invert_in_thread<F>(
-      rows, prefix, [&](u32 row) { return F::from_plain(a[row]); },
-      [&](u32 row, const F& inverse) { r[row] = inverse.to_plain(); });
+      rows, prefix, [&](u32 row) { return F::from_plain(row_or_zero(a, row, rows)); },
+      [&](u32 row, const F& inverse) {
+        if (in_batch(row, rows)) r[row] = inverse.to_plain();
+      });
 }
 
 // Converts a batch of Jacobian points to plain affine outputs. Until the inversion, their x and y
@@ -69,9 +71,11 @@ struct BatchToAffine {
 
   ECC_FN void make_affine(u32 rows) const {
     batch_invert_in_thread<F>(
-        rows, prefix, [&](u32 row) { return z.load(row); },
+        rows, prefix, [&](u32 row) { return in_batch(row, rows) ? z.load(row) : F::zero(); },
         [&](u32 row, const F& inverse) {
-          scaled(Affine<Curve>{{x[row]}, {y[row]}}, inverse).to_plain(x[row], y[row]);
+          const Affine<Curve> kept{{row_or_zero(x, row, rows)}, {row_or_zero(y, row, rows)}};
+          const auto affine = scaled(kept, inverse);
+          if (in_batch(row, rows)) affine.to_plain(x[row], y[row]);
         });
   }
 };

@@ -12,20 +12,26 @@ ECC_FN void point_add(u32 rows, const Plain* x1, const Plain* y1, const Plain* x
   using Point = Affine<Curve>;
   const Columns<F> denominators = scratch;
   // Opposite points get the denominator zero.
-  for_own_rows(rows, [&](u32 row) {
-    const Plain p = F::Modulus::constants().p, dx = sub_modulo(x2[row], x1[row], p);
-    const Plain denominator = select(dx.is_zero(), add_modulo(y1[row], y2[row], p), dx);
+  for_own_rows(filled_up(rows), [&](u32 row) {
+    const auto at = [&](const Plain* column) -> decltype(auto) {
+      return row_or_zero(column, row, rows);
+    };
+    const Plain p = F::Modulus::constants().p, dx = sub_modulo(at(x2), at(x1), p);
+    const Plain denominator = select(dx.is_zero(), add_modulo(at(y1), at(y2), p), dx);
     denominators.store(row, F::from_plain(denominator));
   });
   batch_invert_in_thread<F>(
       rows, prefix, [&](u32 row) { return denominators.load(row); },
       [&](u32 row, const F& inverse) {
-        const Point p = Point::from_plain(x1[row], y1[row]),
-                    q = Point::from_plain(x2[row], y2[row]);
+        const auto at = [&](const Plain* column) -> decltype(auto) {
+          return row_or_zero(column, row, rows);
+        };
+        const Point p = Point::from_plain(at(x1), at(y1)), q = Point::from_plain(at(x2), at(y2));
         const F numerator = select((q.x - p.x).is_zero(), p.tangent_numerator(), q.y - p.y);
         const Point sum =
             select(inverse.is_zero(), Point::infinity(), p.add_along(numerator * inverse, q.x));
-        select(p.is_infinity(), q, select(q.is_infinity(), p, sum)).to_plain(x[row], y[row]);
+        const Point result = select(p.is_infinity(), q, select(q.is_infinity(), p, sum));
+        if (in_batch(row, rows)) result.to_plain(x[row], y[row]);
       });
 }
 

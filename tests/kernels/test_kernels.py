@@ -19,7 +19,11 @@ from eccbench.reference import weierstrass
 
 CHAINS = {name for name, operation in OPERATIONS.items() if operation.chained}
 QUICK = {*CHAINS, "inverse", "point-add", "point-double"}
-BATCHING = {b.variant for b in catalog.benchmarks() if b.kernel.grid == "resident"}
+BATCHING = [
+    b
+    for b in catalog.benchmarks()
+    if b.kernel.grid == "resident" and (b.curve == "sm2" or b.field.whole_warps)
+]
 
 
 def each(**filters):
@@ -87,7 +91,7 @@ def test_the_binary_gcd_alone(backend, benchmark_):
             assert_right(program, benchmark_, [(a,)])
 
 
-@each(curves=["sm2"], variants=BATCHING, operations=OPERATIONS.keys() - CHAINS)
+@pytest.mark.parametrize("benchmark_", BATCHING, ids=[b.name for b in BATCHING])
 def test_special_rows_anywhere_in_a_threads_share_spoil_no_neighbour(backend, benchmark_):
     """With one small block per multiprocessor, every thread has several rows in its product."""
     names, shape = (benchmark_.operation, benchmark_.curve), Shape(32, 1)
