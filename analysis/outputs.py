@@ -47,6 +47,7 @@ MODULES = (
     "suite.fields_in_variable_base",
     "suite.throughput_by_batch",
     "suite.latency_by_batch",
+    "suite.msm",
     "suite.cpu_baselines",
     "suite.constant_time",
     "suite.pipes_and_stalls",

@@ -37,6 +37,8 @@ field_batch_per_sm: 2048
 # Signatures and ECDH run at these sizes. They use batches_per_sm if this list is empty, or if
 # your file sets batches_per_sm and not this key.
 protocol_batches_per_sm: []
+# The numbers of points of msm. It also uses batches_per_sm in those two cases.
+msm_batches: [65536, 1048576]
 # Total batch sizes. If any are given, they replace all the sizes above.
 batches: []
 # The one batch size of the host back end.
@@ -45,6 +47,9 @@ host_batch: 300
 # Every variant tries all of these launch shapes: [threads per block, blocks per SM]. Each is the
 # best for some built-in kernel. The host back end stops after three.
 shapes: [[128, 4], [256, 2], [128, 8], [128, 2], [128, 3], [128, 5], [128, 6], [256, 3], [512, 1]]
+# msm takes long to compile, and needs many registers, so it tries only these. It uses shapes if
+# this list is empty, or if your file sets shapes and not this key.
+msm_shapes: [[128, 4], [128, 3]]
 
 # The length of the dependent chain in mulmod and sqrmod. The host back end stops at 16.
 chain_steps: 1024

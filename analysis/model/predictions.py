@@ -12,6 +12,7 @@ from eccbench.analysis.model.counters import pipes, stalls
 from eccbench.analysis.model.waste import waste
 from eccbench.build.plan import Shape
 from eccbench.digests import digest
+from eccbench.operations import OPERATIONS
 from eccbench.records.kernels import Code
 from eccbench.simulator import stored
 from eccbench.simulator.core import LANES, SCHEDULERS
@@ -56,6 +57,12 @@ class Prediction:
         )
 
     @property
+    def can_be_simulated(self) -> bool:
+        """The simulator runs one multiprocessor, but all of them work on a sum together."""
+        operation = OPERATIONS.get(self.row["operation"])
+        return not (operation and operation.sums_rows)
+
+    @property
     def seen_over_counted(self) -> float | None:
         """The instructions that the profiler saw in a chain, over those counted in its code.
 
@@ -90,6 +97,9 @@ class Prediction:
         }
 
     def _caveats(self) -> Iterator[str]:
+        if not self.can_be_simulated:
+            yield "a sum is not predicted, and the opcodes and counters are of its main kernel"
+            return
         if self.row["times_cpu"]:
             yield "its time includes work on the CPU, which is not predicted"
         elif pd.isna(self.row["sm_clock_mhz"]):
@@ -118,6 +128,7 @@ class Prediction:
             "bounds": {name: share * outcome.cycles for name, share in outcome.utilisation.items()},
             "idle": {name: share * outcome.cycles for name, share in outcome.idle.items()},
             "assumptions": outcome.notes,
+            "stage_ms": {name: 1e3 * s for name, s in (row.get("stages") or {}).items()},
             "waste": waste(code),
             "pipes": pipes(self.metrics),
             "stalls": {name: p for name, p in stalls(self.metrics).items() if p >= _LEAST_STALL},

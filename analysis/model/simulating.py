@@ -77,7 +77,8 @@ def unmeasured(benchmark: Benchmark, machine: Machine, shape: Shape | None) -> P
     }
     cubin = build(unit, machine.target, shape)
     code = disassembler.summarise(cubin, unit.plan.launches[-1].kernel, chained=chained)
-    return completed(Prediction(row, code, {}, None), benchmark, machine)
+    bare = Prediction(row, code, {}, None)
+    return completed(bare, benchmark, machine) if bare.can_be_simulated else bare
 
 
 def _loop(machine: Machine, name: str, key: Key) -> Outcome:
@@ -94,6 +95,7 @@ def _wanted(sources: Sequence[Source]) -> Iterator[tuple[str, Key, Machine, Call
     for p in sorted(predictions(data), key=lambda p: p.row["ops_per_s"]):
         row = p.row
         simulable = row["status"] == Status.CURRENT and not row["times_cpu"] and row["gpu"] in cards
+        simulable &= p.can_be_simulated
         if row["source"] == source.name and simulable:
             benchmark = catalog.find(row["operation"], row["curve"], row["variant"], source.plugins)
             card, shape = cards[row["gpu"]], Shape.parse(row["shape"])

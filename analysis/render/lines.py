@@ -47,7 +47,7 @@ def scales(axes: Axes, log_y: bool, ticks: int = 8) -> None:
     """Sets an x axis in powers of two, and a y axis that is logarithmic or starts at zero."""
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_locator(LogLocator(base=2, numticks=ticks))
-    axes.xaxis.set_major_formatter(lambda x, _: _count(x))
+    axes.xaxis.set_major_formatter(lambda x, _: count(x))
     if log_y:
         axes.set_yscale("log")
         low, high = axes.get_ylim()
@@ -61,7 +61,7 @@ def scales(axes: Axes, log_y: bool, ticks: int = 8) -> None:
         axis.set_minor_locator(NullLocator())
 
 
-def _count(number: float) -> str:
+def count(number: float) -> str:
     scale, suffix = (2**20, "M") if number >= 2**20 else (2**10, "K")
     return f"{number / scale:g}{suffix}" if number >= scale else f"{number:.3g}"
 

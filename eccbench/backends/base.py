@@ -76,6 +76,10 @@ class Backend(ABC):
     def time(self, enqueue: Callable[[], None]) -> Timing:
         """How long the work that `enqueue` submits takes, starting from a cold cache."""
 
+    def time_each(self, parts: Sequence[Callable[[], None]]) -> list[float]:
+        """The seconds of each of these parts of the work, which run one after another."""
+        return [self.time(enqueue).seconds for enqueue in parts]
+
     def pipeline(self, chunks: Sequence[Stages]) -> None:
         """One chunk's copies may overlap another's launches. Later work waits for all of them."""
         for stage in (stage for chunk in chunks for stage in chunk):

@@ -1,6 +1,7 @@
 """The CUDA back end: cubins on one stream of the GPU in use, with two more for copies."""
 
 import ctypes
+import itertools
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -169,6 +170,21 @@ class CudaBackend(Backend):
         # The clock is read at the end of the work, when a power cap has had time to act.
         mhz, throttled_by = driver.clock()
         return Timing(call(cu.cuEventElapsedTime, self._start, self._stop) / 1e3, mhz, throttled_by)
+
+    def time_each(self, parts: Sequence[Callable[[], None]]) -> list[float]:
+        ends = [call(cu.cuEventCreate, 0) for _ in parts]
+
+        def enqueue_all() -> None:
+            for enqueue, end in zip(parts, ends, strict=True):
+                enqueue()
+                call(cu.cuEventRecord, end, self._stream)
+
+        self.time(enqueue_all)
+        pairs = itertools.pairwise([self._start, *ends])
+        seconds = [call(cu.cuEventElapsedTime, *pair) / 1e3 for pair in pairs]
+        for end in ends:
+            call(cu.cuEventDestroy, end)
+        return seconds
 
     def millijoules(self) -> int | None:
         return driver.millijoules()

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TextIO
 
 from eccbench.backends import exclusive, open_backend
@@ -14,6 +14,7 @@ from eccbench.errors import EccbenchError
 from eccbench.operations import OPERATIONS, Operation, Row
 from eccbench.operations.json_line import RowError
 from eccbench.records import BackendName
+from eccbench.reference.weierstrass import INFINITY
 from eccbench.user_files import NOT_UTF8
 
 BATCH_ROWS = 65_536
@@ -24,41 +25,47 @@ _BATCH_VALUES = 1 << 21
 # UTF-16 and UTF-32 begin like this when they are decoded as UTF-8, with or without their mark.
 _WIDE_ENCODING = re.compile("\ufffd\ufffd|.?\0")
 
+# This is a line's number, from 1, and its text. None stands for a line past the limit.
+_Line = tuple[int, str | None]
 
-def _lines(stream: TextIO) -> Iterator[str | None]:
-    """The lines that are not blank. None stands for a line past the limit, which is skipped."""
-    while line := stream.readline(LINE_LIMIT + 1):
+
+def _lines(stream: TextIO) -> Iterator[_Line]:
+    """The lines that are not blank. The rest of a line past the limit is skipped."""
+    for number, line in enumerate(iter(lambda: stream.readline(LINE_LIMIT + 1), ""), 1):
         if len(line.removesuffix("\n")) > LINE_LIMIT:
-            yield None
+            yield number, None
             while line and not line.endswith("\n"):
                 line = stream.readline(LINE_LIMIT)
         # Concatenated files have a byte order mark each.
         elif line := line.removeprefix("\ufeff").strip():
-            yield line
+            yield number, line
 
 
-def _require_utf8(lines: Iterator[str | None]) -> Iterator[str | None]:
+def _require_utf8(lines: Iterator[_Line]) -> Iterator[_Line]:
     """Checks the first line's encoding, so that a wrong one gives one error and not many."""
     first = [*itertools.islice(lines, 1)]
-    if any(line and _WIDE_ENCODING.match(line) for line in first):
+    if any(line and _WIDE_ENCODING.match(line) for _, line in first):
         raise EccbenchError(f"The input {NOT_UTF8}.")
     return itertools.chain(first, lines)
 
 
-def _batch(lines: Iterator[str | None], operation: Operation, curve: str) -> Iterator[Row | str]:
+def _parse(line: str | None, operation: Operation, curve: str) -> Row:
+    if line is None:
+        raise RowError(f"the line is longer than {LINE_LIMIT:,} characters")
+    return operation.parse(line, curve)
+
+
+def _batch(lines: Iterator[_Line], operation: Operation, curve: str) -> Iterator[Row | str]:
     """The next batch of parsed rows, with an error message in place of each bad one."""
     values = 0
-    for line in itertools.islice(lines, BATCH_ROWS):
-        if line is None:
-            # The batch ends here, since this line may never end.
-            yield f"the line is longer than {LINE_LIMIT:,} characters"
-            return
+    for _, line in itertools.islice(lines, BATCH_ROWS):
         try:
-            yield (row := operation.parse(line, curve))
+            yield (row := _parse(line, operation, curve))
             values += len(row)
         except RowError as error:
             yield str(error)
-        if values >= _BATCH_VALUES:
+        # The batch also ends at a line past the limit, since that line may never end.
+        if values >= _BATCH_VALUES or line is None:
             return
 
 
@@ -76,10 +83,37 @@ def _results(program: Program, rows: list[Row], operation: Operation) -> Iterato
     return (result or next(launched) for result in known)
 
 
+def _sum(
+    benchmark: Benchmark, backend: BackendName, lines: Iterator[_Line]
+) -> Mapping[str, object]:
+    """The line of output for all terms. Each batch has the sum so far as one more term."""
+    operation, curve = OPERATIONS[benchmark.operation], benchmark.curve
+    program = Program(open_backend(backend), plan_of(benchmark))
+    total: Row = INFINITY
+    while True:
+        terms = [(1, *total)] if any(total) else []
+        carried = len(terms)
+        for number, line in itertools.islice(lines, BATCH_ROWS):
+            try:
+                terms.append(_parse(line, operation, curve))
+            except RowError as error:
+                return {"error": f"line {number}: {error}", "line": number}
+        if len(terms) == carried:
+            return operation.format(total, curve)
+        with exclusive(backend):
+            (total,) = program.evaluate(terms)
+
+
 def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:
-    """Writes one line for each line of input, in order. Returns the number of errors."""
+    """Writes one line for each line of input, in order. Returns the number of errors.
+
+    An operation that sums its rows writes a single line: the sum, or the first error.
+    """
     operation, curve = OPERATIONS[benchmark.operation], benchmark.curve
     lines, errors = _require_utf8(_lines(source)), 0
+    if operation.sums_rows:
+        sink.write(json.dumps(line := _sum(benchmark, backend, lines)) + "\n")
+        return int("error" in line)
 
     # All threads of a block run as long as its longest input, and the host runs them one by one.
     shape = Shape(32, 1) if backend == "host" and operation.spans_rows else None

@@ -1,6 +1,7 @@
 """A plan, built and loaded on a back end, and the memory that it runs on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -9,7 +10,7 @@ from eccbench.backends.base import Backend, Memory, Stages
 from eccbench.backends.cpu_stages import CpuStages
 from eccbench.build.compile import build
 from eccbench.build.constants import constants
-from eccbench.build.plan import Launch, Plan, Role, Shape
+from eccbench.build.plan import Launch, Plan, Role, Shape, Step
 from eccbench.build.unit import Unit
 from eccbench.catalog.declarations import Stage
 from eccbench.curves import limb_count
@@ -33,10 +34,21 @@ class Batch:
 
     @classmethod
     def allocate(
-        cls, backend: Backend, plan: Plan, rows: int, inputs: Sequence[Memory] = ()
+        cls,
+        backend: Backend,
+        plan: Plan,
+        rows: int,
+        inputs: Sequence[Memory] = (),
+        scratch: Memory | None = None,
     ) -> "Batch":
-        """Allocates every buffer but the given `inputs`, which variants can then share."""
+        """Allocates every buffer but those in `inputs` and `scratch`, which variants can share.
+
+        `scratch` must have `plan.offsets(rows)[-1]` bytes, and the caller must keep it.
+        """
         given = {b.name: memory for b, memory in zip(plan.buffers("input"), inputs, strict=False)}
+        if scratch:
+            for buffer, offset in zip(plan.buffers("scratch"), plan.offsets(rows), strict=False):
+                given[buffer.name] = Memory(scratch.address + offset, buffer.size(rows))
         memory = {
             buffer.name: given.get(buffer.name) or backend.allocate(buffer.size(rows))
             for buffer in plan.buffers("input", "output", "scratch", "table")
@@ -69,7 +81,7 @@ class Batch:
 
     def staging(self) -> list[Column]:
         limbs = limb_count(self.plan.curve)
-        return [self.backend.staging(self.rows, limbs) for _ in self.of("output")]
+        return [self.backend.staging(m.size // (4 * limbs), limbs) for m in self.of("output")]
 
     def download(self, columns: Sequence[Column]) -> None:
         for memory, column in zip(self.of("output"), columns, strict=True):
@@ -91,29 +103,61 @@ class Program:
         self.binary = build(unit := Unit(plan), backend.device.target, self.shape)
         self._module = backend.load(self.binary, constants(plan))
         self._cpu = CpuStages(backend, unit) if plan.cpu else None
+        self._schedules: dict[int, dict[str, list[Step]]] = {}
 
     def set_up(self, batch: Batch) -> None:
-        self._enqueue(self.plan.setup, batch, {})
+        self._enqueue(self.plan.setup, batch, {"rows": batch.rows})
 
     def enqueue(self, batch: Batch, **scalars: int) -> None:
-        cpu = self.plan.cpu
-        self._on_cpu(cpu.before if cpu else None, batch)
-        self._enqueue(self.plan.launches, batch, {"rows": batch.rows, "steps": 1} | scalars)
-        self._on_cpu(cpu.after if cpu else None, batch)
+        for _, work in self.stages(batch, **scalars):
+            work()
 
-    def _on_cpu(self, stage: Stage | None, batch: Batch) -> None:
-        if self._cpu and stage:
-            self._cpu.run(stage, batch.rows, batch.memory, batch.mirrors)
+    def stages(self, batch: Batch, **scalars: int) -> Iterator[tuple[str, Callable[[], None]]]:
+        """The parts of the timed region in order, each with its name and what enqueues it."""
+        cpu, scalars = self.plan.cpu, {"rows": batch.rows, "steps": 1} | scalars
+        if cpu and cpu.before:
+            yield "CPU before", partial(self._on_cpu, cpu.before, batch)
+        if self.plan.schedule:
+            for name, steps in self._schedule(batch.rows).items():
+                yield name, partial(self._take, steps, batch)
+        else:
+            yield "GPU", partial(self._enqueue, self.plan.launches, batch, scalars)
+        if cpu and cpu.after:
+            yield "CPU", partial(self._on_cpu, cpu.after, batch)
+
+    def _on_cpu(self, stage: Stage, batch: Batch) -> None:
+        assert self._cpu
+        self._cpu.run(stage, batch.rows, batch.memory, batch.mirrors)
+
+    def _schedule(self, rows: int) -> dict[str, list[Step]]:
+        """A pipeline's steps by stage. The last size's are kept, to save time between launches."""
+        if self.plan.schedule and rows not in self._schedules:
+            steps = self.plan.schedule(rows, self.shape, self.backend.device.multiprocessors)
+            stages = itertools.groupby(steps, lambda step: step.stage)
+            self._schedules = {rows: {name: [*group] for name, group in stages}}
+        return self._schedules[rows]
+
+    def _take(self, steps: Sequence[Step], batch: Batch) -> None:
+        launches = {launch.kernel: launch for launch in self.plan.launches}
+        for step in steps:
+            launch = launches[step.kernel]
+            threads = (launch.shape or self.shape).threads
+            self._launch(launch, -(-step.threads // threads), threads, batch, step.scalars)
+
+    def _launch(
+        self, launch: Launch, blocks: int, threads: int, batch: Batch, scalars: Mapping[str, int]
+    ) -> None:
+        arguments = [scalars[name] for name in launch.scalars]
+        arguments += [batch.memory[buffer.name].address for buffer in launch.buffers]
+        self._module.launch(launch.kernel, blocks, threads, arguments)
 
     def _enqueue(
         self, launches: Sequence[Launch], batch: Batch, scalars: Mapping[str, int]
     ) -> None:
         for launch in launches:
-            arguments = [scalars[name] for name in launch.scalars]
-            arguments += [batch.memory[buffer.name].address for buffer in launch.buffers]
             multiprocessors = self.backend.device.multiprocessors
             blocks = launch.blocks(batch.rows, self.shape, self.plan.lanes, multiprocessors)
-            self._module.launch(launch.kernel, blocks, self.shape.threads, arguments)
+            self._launch(launch, blocks, self.shape.threads, batch, scalars)
 
     def round_trip(
         self,
@@ -162,13 +206,15 @@ class Program:
         limbs = limb_count(self.plan.curve)
         inputs = [to_column(values, limbs) for values in zip(*rows, strict=True)]
         outputs = self.on_columns(inputs, **scalars)
-        return [row_at(outputs, index) for index in range(len(rows))]
+        return [row_at(outputs, index) for index in range(len(outputs[0]))]
 
     def on_columns(self, inputs: Sequence[Column], **scalars: int) -> list[Column]:
         """Like `evaluate`, for columns that have at least one row."""
         batch = Batch.allocate(self.backend, self.plan, len(inputs[0]))
-        batch.memory |= self._tables
         batch.upload(inputs)
+        if self.plan.table_holds_inputs:
+            return self.run(batch, **scalars)
+        batch.memory |= self._tables
         return self._outputs(batch, scalars)
 
     def launch(self, kernel: str, rows: int, *arguments: int | Memory) -> None:

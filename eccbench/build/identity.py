@@ -23,12 +23,16 @@ from eccbench.sass import carry_fusion
 def _launches(unit: Unit) -> list[str]:
     """Describes what a back end does with the unit, apart from its code and constants."""
     plan = unit.plan
-    names = (buffer.name for launch in plan.launches + plan.setup for buffer in launch.buffers)
+    used = (buffer for launch in plan.launches + plan.setup for buffer in launch.buffers)
+    names = (buffer.name for buffer in (*plan.declared, *used))
     place = {name: position for position, name in enumerate(dict.fromkeys(names))}
     parts = [f"{plan.lanes} {len(plan.setup)} {place.get(plan.persist or '')}"]
     for launch in plan.setup + plan.launches:
         buffers = [(place[b.name], b.role, b.entry_bytes, b.entries) for b in launch.buffers]
         parts.append(f"{launch.grid} {len(launch.scalars)} {buffers}")
+    if plan.pipeline:
+        parts.append(python_code_of(Path(plan.pipeline).read_text("utf-8-sig")))
+        parts.append(str(plan.derived.macros))
     if cpu := plan.cpu:
         parts += map(code_and_directives, unit.cpu_files.values())
         parts += for_cpu({}).flags

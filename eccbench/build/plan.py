@@ -1,6 +1,10 @@
 """A benchmark's buffers and launches, as data that every back end follows."""
 
-from dataclasses import dataclass
+import itertools
+import runpy
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -9,12 +13,14 @@ from eccbench.build.derivation import Derived, derived
 from eccbench.catalog import Benchmark
 from eccbench.catalog.declarations import FieldVariant, Grid, Kernel, OnCpu
 from eccbench.curves import CURVES, limb_count
+from eccbench.errors import EccbenchError
 from eccbench.operations import OPERATIONS
 
 # Scratch is sized in whole tiles of ecops/common/column_major.cuh.
 TILE_ROWS = 32
 # Kernels count rows in 32 bits, with room for a sign and a grid's stride.
 MAX_ROWS = 2**30
+_ALIGNMENT = 256
 
 Role = Literal["input", "output", "scratch", "table"]
 
@@ -42,10 +48,14 @@ class Buffer:
     role: Role
     type: str
     entry_bytes: int
-    # A table has a fixed number of entries; every other buffer has one per row.
+    # A table and a sum have a fixed number of entries. By default there is one for each row.
     entries: int | None = None
+    # A pipeline's buffer has this number of entries for a number of rows.
+    entries_for: Callable[[int], int] | None = None
 
     def size(self, rows: int) -> int:
+        if self.entries_for:
+            return self.entries_for(rows) * self.entry_bytes
         if self.role == "scratch":
             rows = -(-rows // TILE_ROWS) * TILE_ROWS
         return (self.entries or rows) * self.entry_bytes
@@ -61,11 +71,25 @@ class Launch:
     buffers: tuple[Buffer, ...]
     # These template arguments of the function follow the field or curve.
     arguments: tuple[str, ...] = ()
+    # A pipeline's kernel may have a launch shape of its own, which no search changes.
+    shape: Shape | None = None
 
     def blocks(self, rows: int, shape: Shape, lanes: int, multiprocessors: int) -> int:
         instances = self.grid if isinstance(self.grid, int) else rows
         needed = -(-instances // (shape.threads // lanes))
         return min(needed, multiprocessors * shape.blocks) if self.grid == "resident" else needed
+
+
+class Step(NamedTuple):
+    """One launch in a pipeline's schedule."""
+
+    # The steps of one stage are consecutive, and their time is recorded together.
+    stage: str
+    kernel: str
+    # This is rounded up to whole blocks.
+    threads: int
+    # The kernel gets those of them that it names.
+    scalars: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -76,7 +100,7 @@ class Plan:
     on_points: bool
     # These launches build the table. They run once, and are timed separately.
     setup: tuple[Launch, ...]
-    # These launches are the timed region.
+    # These launches are the timed region. The last is the one that is disassembled and profiled.
     launches: tuple[Launch, ...]
     # The end of this buffer lies in the persisting L2 window.
     persist: str | None
@@ -88,6 +112,17 @@ class Plan:
     derivation_arguments: tuple[bool | int, ...] = ()
     kernel_block_wide: bool = False
     cpu: OnCpu | None = None
+    # The Python file of a pipeline, which sets the next two (docs/msm.md).
+    pipeline: str | None = None
+    # schedule(rows, shape, multiprocessors) says how often and in what order `launches` run.
+    schedule: Callable[[int, Shape, int], Iterable[Step]] | None = None
+    # These buffers come first, whether or not a timed kernel takes them.
+    declared: tuple[Buffer, ...] = ()
+
+    @property
+    def table_holds_inputs(self) -> bool:
+        """Whether the table is made from a batch's inputs, and not from the curve alone."""
+        return any(buffer.role == "input" for launch in self.setup for buffer in launch.buffers)
 
     @property
     def derived(self) -> Derived:
@@ -111,11 +146,16 @@ class Plan:
         return DEFAULT_SHAPE if self.lanes <= DEFAULT_SHAPE.threads else Shape(512, 1)
 
     def buffers(self, *roles: Role) -> list[Buffer]:
-        used = dict.fromkeys(buffer for launch in self.launches for buffer in launch.buffers)
-        return [buffer for buffer in used if buffer.role in roles]
+        used = (buffer for launch in self.launches for buffer in launch.buffers)
+        return [buffer for buffer in dict.fromkeys((*self.declared, *used)) if buffer.role in roles]
 
     def size(self, rows: int, *roles: Role) -> int:
         return sum(buffer.size(rows) for buffer in self.buffers(*roles))
+
+    def offsets(self, rows: int) -> list[int]:
+        """Where each scratch buffer begins if all lie in one allocation, and last its size."""
+        sizes = (-(-b.size(rows) // _ALIGNMENT) * _ALIGNMENT for b in self.buffers("scratch"))
+        return [*itertools.accumulate(sizes, initial=0)]
 
 
 def make_plan(
@@ -129,12 +169,13 @@ def make_plan(
     outputs: list[str],
     on_scalars: bool = False,
     scheme: str | None = None,
+    output_rows: int | None = None,
 ) -> Plan:
     """A kernel's arguments are its scalars, inputs, outputs, scratch and table, in that order."""
     width = 4 * limb_count(curve)
     buffers = [
         *(Buffer(f"in_{name}", "input", "const Plain", width) for name in inputs),
-        *(Buffer(f"out_{name}", "output", "Plain", width) for name in outputs),
+        *(Buffer(f"out_{name}", "output", "Plain", width, output_rows) for name in outputs),
         *(
             Buffer(name, "scratch", "u32", kernel.scratch_elements * width)
             for name in kernel.scratch
@@ -169,9 +210,18 @@ def make_plan(
     )
 
 
+@cache
+def _expansion(pipeline: str) -> Callable[[Plan], Plan]:
+    try:
+        expand: Callable[[Plan], Plan] = runpy.run_path(pipeline)["expand"]
+    except (Exception, SystemExit) as error:
+        raise EccbenchError(f"The pipeline {pipeline} gives no expand(): {error!r}") from None
+    return expand
+
+
 def plan_of(benchmark: Benchmark) -> Plan:
     operation = OPERATIONS[benchmark.operation]
-    return make_plan(
+    plan = make_plan(
         benchmark.curve,
         benchmark.field,
         benchmark.kernel,
@@ -181,4 +231,8 @@ def plan_of(benchmark: Benchmark) -> Plan:
         outputs=list(operation.result.columns),
         on_scalars=operation.on_scalars,
         scheme=operation.scheme,
+        output_rows=1 if operation.sums_rows else None,
     )
+    if (pipeline := benchmark.kernel.pipeline) and not plan.derived.error:
+        return _expansion(pipeline)(replace(plan, pipeline=pipeline))
+    return plan

@@ -112,9 +112,10 @@ def _kernel(launch: Launch, over: str) -> str:
     types |= {buffer.name: f"{buffer.type}*" for buffer in launch.buffers}
     parameters = ", ".join(f"{type_} {name}" for name, type_ in types.items())
     unpacked = ", ".join(f"({type_})arguments[{i}]" for i, type_ in enumerate(types.values()))
+    threads, blocks = launch.shape or ("ECC_MAX_THREADS", "ECC_MIN_BLOCKS")
     return f"""
 #ifdef __CUDACC__
-extern "C" __global__ void __launch_bounds__(ECC_MAX_THREADS, ECC_MIN_BLOCKS)
+extern "C" __global__ void __launch_bounds__({threads}, {blocks})
 {launch.kernel}({parameters}) {{ {launch.function}<{over}>({", ".join(types)}); }}
 #else
 extern "C" void {launch.kernel}(const ecc::u64* arguments) {{

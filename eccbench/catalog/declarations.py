@@ -191,6 +191,8 @@ class Kernel(_Strict):
     persist: Identifier | None = None
     table: Table | None = None
     cpu: OnCpu | None = None
+    # This Python file adds further kernels and buffers around this one, and schedules them all.
+    pipeline: str | None = None
     # This limits the batch size per SM of a kernel that is too slow for larger sizes.
     most_rows_per_sm: Annotated[int, Field(ge=1)] | None = None
     # These curves, each with its field variant, are added for this operation alone.
@@ -236,9 +238,15 @@ class _Curves(_Strict):
     curves: dict[Name, UserCurve]
 
 
+def _located(name: str, folder: Path) -> Path:
+    """A file beside the declaration, or else one of the project, such as ecops/msm/pipeline.py."""
+    is_ours = name.partition("/")[0] in SOURCE_FOLDERS and not (folder / name).exists()
+    return (ROOT if is_ours and (ROOT / name).is_file() else folder) / name
+
+
 def _resolve_paths(declared: FieldVariant | Kernel, folder: Path) -> dict[str, object]:
     """Resolves a declaration's paths. The header is relative to the project or to the plug-in."""
-    if declared.derivation is not None and not (folder / declared.derivation).is_file():
+    if declared.derivation is not None and not _located(declared.derivation, folder).is_file():
         raise EccbenchError(f"The derivation {folder / declared.derivation} does not exist.")
     includes = [
         (folder / user_files.expand_home(name)).resolve() for name in declared.include_paths
@@ -246,12 +254,12 @@ def _resolve_paths(declared: FieldVariant | Kernel, folder: Path) -> dict[str, o
     for path in includes:
         if not path.is_dir():
             raise EccbenchError(f"The include path {path} is not a folder.")
-    if not (path := folder / declared.header).is_file():
+    if not (path := _located(declared.header, folder)).is_file():
         raise EccbenchError(f"The header {path} does not exist.")
     return {
         "header": str(path.relative_to(ROOT)) if path.is_relative_to(ROOT) else declared.header,
         "include_paths": tuple(map(str, [folder, *includes])),
-        "derivation": declared.derivation and str(folder / declared.derivation),
+        "derivation": declared.derivation and str(_located(declared.derivation, folder)),
     }
 
 
@@ -271,6 +279,16 @@ def _resolve_cpu_sources(name: str, kernel: Kernel, folder: Path) -> OnCpu | Non
         if not path.is_file():
             raise EccbenchError(f"The source {path} does not exist.")
     return cpu.model_copy(update={"sources": tuple(map(str, paths))})
+
+
+def _resolve_pipeline(name: str, kernel: Kernel, folder: Path) -> str | None:
+    if kernel.pipeline is None:
+        return None
+    if not OPERATIONS[name].sums_rows:
+        raise EccbenchError(f"{name} cannot have a pipeline. Only msm can.")
+    if not (path := _located(kernel.pipeline, folder)).is_file():
+        raise EccbenchError(f"The pipeline {path} does not exist.")
+    return str(path)
 
 
 def _require_known(keys: dict[str, Any], kind: type[BaseModel], *others: str) -> None:
@@ -309,9 +327,13 @@ def _curve_variant(shared: dict[str, Any], entry: dict[str, Any], folder: Path) 
         name: kernel.model_copy(
             update=_resolve_paths(kernel, folder)
             | {"cpu": _resolve_cpu_sources(name, kernel, folder)}
+            | {"pipeline": _resolve_pipeline(name, kernel, folder)}
         )
         for name, kernel in variant.operations.items()
     }
+    for name, operation in OPERATIONS.items():
+        if operation.kernels_from in operations:
+            operations.setdefault(name, operations[operation.kernels_from])
     return variant.model_copy(update={"operations": operations})
 
 

@@ -41,9 +41,9 @@ def _side_by_side(columns: Sequence[Sequence[tuple[str, str]]]) -> Iterator[str]
 
 def _print(entry: dict[str, Any]) -> None:
     rates = {"measured": entry["ops_per_s"], "predicted": entry["predicted_ops_per_s"]}
+    known = ", ".join(f"{text.rate(rate)} {how}" for how, rate in rates.items() if rate)
     print(
-        f"{entry['benchmark']} on the {entry['run']}: "
-        + ", ".join(f"{text.rate(rate)} {how}" for how, rate in rates.items() if rate)
+        f"{entry['benchmark']} on the {entry['run']}: {known or 'no rate'}"
         + f" at a batch of {entry['batch']:,}, shape {entry['shape']}, "
         + f"{entry['registers']} registers"
     )
@@ -64,6 +64,7 @@ def _print(entry: dict[str, Any]) -> None:
         _column("Cycles for 32 operations", verdict)
         + listed("Cycles that each resource is taken", "bounds")
         + listed("Cycles with no issue, by cause", "idle")
+        + listed("Milliseconds of each stage", "stage_ms", 3)
         + listed("Waste", "waste"),
         listed("Busy (%, ncu)", "pipes", 1) + listed("Stalls (%, ncu)", "stalls", 1),
     ]
@@ -109,7 +110,7 @@ def _explanations(
         card = machine.find(gpu or machine.DEFAULT_GPU, folders)
         return [p.explanation for p in (simulating.unmeasured(benchmark, card, shape), *ran)]
     for index, p in enumerate(present):
-        if p.outcome or p.row["times_cpu"]:
+        if p.outcome or p.row["times_cpu"] or not p.can_be_simulated:
             continue
         if p.row["gpu"] in cards:
             present[index] = simulating.completed(p, benchmark, cards[p.row["gpu"]])

@@ -196,6 +196,7 @@ def eval_(
     """Run a benchmarked kernel on your own inputs. Input and output are JSON Lines.
 
     A line that has no result gives {"error": ...}, and the exit status is then 1.
+    msm reads one term from each line, and gives one line with their sum.
     """
     benchmark = catalog.find(operation, curve, variant, plugin or ())
     try:

@@ -94,7 +94,8 @@ def _compiled_code(benchmark: catalog.Benchmark) -> tuple[object, ...]:
     on every modulus, and its squaring inside the curve operations.
     """
     operation, kernel = OPERATIONS[benchmark.operation], benchmark.kernel
-    function = operation.is_field_multiplication or (operation.name, kernel.function)
+    name = operation.kernels_from or operation.name
+    function = operation.is_field_multiplication or (name, kernel.function)
     types = (value for value in kernel.arguments if isinstance(value, str))
     modulus = operation.on_points or benchmark.curve
     return function, benchmark.field.name, modulus, kernel.derivation_arguments, *types

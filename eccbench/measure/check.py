@@ -1,6 +1,6 @@
 """Decides whether outputs are right."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from eccbench.backends.base import Memory
@@ -9,6 +9,7 @@ from eccbench.errors import DefectError
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
 from eccbench.operations import Row, edge_rows, expected
+from eccbench.operations.msm import known_sums
 
 # A variant's output columns, on the device.
 Output = Sequence[Memory]
@@ -31,10 +32,25 @@ def _mismatch(job: Job, row: Row, got: Row, steps: int) -> str | None:
     )
 
 
+def wrong_sum(terms: int, got: Row, want: Row) -> str | None:
+    """Describes how a sum differs from the right one, if it does."""
+    shown = ("x={:#x} y={:#x}".format(*point) for point in (got, want))
+    return None if got == want else "for {} terms it gave {}, not {}".format(terms, *shown)
+
+
+def _known_answer_faults(job: Job, program: Program) -> Iterator[str | None]:
+    if job.operation.sums_rows:
+        for terms, want in known_sums(job.curve):
+            yield wrong_sum(len(terms), program.evaluate(terms)[0], want)
+    else:
+        rows = edge_rows(job.operation.name, job.curve)
+        for row, got in zip(rows, program.evaluate(rows), strict=True):
+            yield _mismatch(job, row, got, 1)
+
+
 def require_known_answers(job: Job, program: Program) -> None:
-    rows = edge_rows(job.operation.name, job.curve)
-    for row, got in zip(rows, program.evaluate(rows), strict=True):
-        if fault := _mismatch(job, row, got, 1):
+    for fault in _known_answer_faults(job, program):
+        if fault:
             raise DefectError(f"wrong known answer with launch shape {program.shape}: {fault}")
 
 

@@ -50,7 +50,12 @@ def _candidates(unchecked: Sequence[Benchmark], plugins: Plugins) -> Iterator[Be
 
 
 def candidates(benchmarks: Sequence[Benchmark], plugins: Plugins) -> list[Benchmark] | None:
-    """Returns None if each of `benchmarks` already has an independent variant among them."""
+    """Returns None if each of `benchmarks` already has an independent variant among them.
+
+    A sum needs none, because the reference checks all of it.
+    """
+    if OPERATIONS[benchmarks[0].operation].sums_rows:
+        return None
     unchecked = [b for b in benchmarks if not any(is_independent(other, b) for other in benchmarks)]
     return [*_candidates(unchecked, plugins)] if unchecked else None
 

@@ -15,6 +15,7 @@ from eccbench.curves import limb_count
 from eccbench.errors import KernelError
 from eccbench.files import ROOT
 from eccbench.limbs import Column, row_at
+from eccbench.measure.terms import terms_plan
 from eccbench.operations import Operation, Row
 from eccbench.operations.operand import Operand
 
@@ -40,6 +41,8 @@ def _generator_plan(operand: Operand, curve: str) -> Plan:
 
 
 def generator_plans(operation: Operation, curve: str) -> list[Plan]:
+    if operation.sums_rows:
+        return [terms_plan(curve)]
     return [_generator_plan(operand, curve) for operand in operation.operands]
 
 

@@ -1,5 +1,6 @@
 """A job measures one operation on one curve: its variants, batch sizes and memory needs."""
 
+import bisect
 import resource
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from eccbench.measure import independent
 from eccbench.measure.field_check import interface_plan
 from eccbench.measure.inputs import generator_plans
 from eccbench.operations import OPERATIONS, Operation
+from eccbench.operations.msm import MAX_TERMS
 from eccbench.records import Device
 from eccbench.records.kernels import KERNELS, nearest
 from eccbench.settings import Settings, is_compared_with_plugins
@@ -73,7 +75,7 @@ class Job:
     @classmethod
     def of(cls, benchmarks: Sequence[Benchmark], device: Device, settings: Settings) -> "Job":
         """Narrows the settings to this job, so that they alone describe it to another process."""
-        narrowed = {
+        narrowed: dict[str, object] = {
             "operations": [benchmarks[0].operation],
             "curves": [benchmarks[0].curve],
             "variants": [benchmark.variant for benchmark in benchmarks],
@@ -82,6 +84,8 @@ class Job:
             "tables": {},
             "backend": device.backend,
         }
+        if OPERATIONS[benchmarks[0].operation].sums_rows and settings.msm_shapes:
+            narrowed["shapes"] = settings.msm_shapes
         return cls(benchmarks, device, settings.model_copy(update=narrowed))
 
     @property
@@ -140,6 +144,8 @@ class Job:
             return [settings.host_batch]
         if self.operation.chained:
             return sorted({1, settings.chain_batch_per_sm * multiprocessors})
+        if self.operation.sums_rows and settings.msm_batches:
+            return sorted(settings.msm_batches)
         if benchmark.ranks_fields:
             return [settings.field_batch_per_sm * multiprocessors]
         special = settings.protocol_batches_per_sm if self.operation.on_scalars else []
@@ -156,25 +162,39 @@ class Job:
         sizes = {self.batch_near(size) for size in self.settings.search_at_per_sm}
         return sorted(sizes | {1} & {*self.batches})
 
-    def require_memory(self) -> None:
-        """The variants are sampled in turn, so all their buffers exist at once."""
-        untimed = independent.candidates(self.benchmarks, self.settings.plugins) or []
-        rows, plans = self.batches[-1], [*map(plan_of, [*self.benchmarks, *untimed[:1]])]
-        inputs = plans[0].size(rows, "input")
-        on_device = inputs + sum(plan.size(rows, "output", "scratch", "table") for plan in plans)
-        staged = inputs + plans[0].size(rows, "output")
+    def _memory_needs(self, plans: Sequence[Plan], rows: int) -> dict[str, tuple[int, int]]:
+        """The bytes that a batch needs, and those that there are, in each place."""
+        inputs, scratch = plans[0].size(rows, "input"), [p.size(rows, "scratch") for p in plans]
+        on_device = inputs + sum(plan.size(rows, "output", "table") for plan in plans)
+        if self.operation.sums_rows:
+            # The variants share their scratch, and only the scalars are transferred.
+            on_device, staged = on_device + max(scratch), plans[0].buffers("input")[0].size(rows)
+        else:
+            on_device, staged = on_device + sum(scratch), inputs + plans[0].size(rows, "output")
         needs = {
             "this machine": (staged, psutil.virtual_memory().total),
             f"the {self.device.name}": (on_device, self.device.memory_bytes),
         }
         if self.device.backend == "host":
             needs = {"this machine": (staged + on_device, self.device.memory_bytes)}
-        needs |= {name: (needs["this machine"][0], has) for name, has in _process_limits().items()}
-        most = min(int(_USABLE_MEMORY * has) * rows // need for need, has in needs.values())
-        if rows > (most := min(most, MAX_ROWS)):
+        limits = _process_limits().items()
+        return needs | {name: (needs["this machine"][0], has) for name, has in limits}
+
+    def require_memory(self) -> None:
+        """The variants are sampled in turn, so all their buffers exist at once."""
+        untimed = independent.candidates(self.benchmarks, self.settings.plugins) or []
+        rows, plans = self.batches[-1], [*map(plan_of, [*self.benchmarks, *untimed[:1]])]
+        limit = MAX_TERMS if self.operation.sums_rows else MAX_ROWS
+
+        def is_too_large(rows: int) -> bool:
+            needs = self._memory_needs(plans, rows).values()
+            return rows > limit or any(need > _USABLE_MEMORY * has for need, has in needs)
+
+        if is_too_large(rows):
+            most = bisect.bisect(range(1, min(rows, limit) + 1), False, key=is_too_large)
             sizes = "; ".join(
                 f"{need >> 20:,} MiB of the {has >> 20:,} that {place} has"
-                for place, (need, has) in needs.items()
+                for place, (need, has) in self._memory_needs(plans, rows).items()
             )
             raise EccbenchError(
                 f"A batch of {rows:,} is too large for {self.name}: it needs memory of {sizes}. "

@@ -33,6 +33,8 @@ from eccbench.records.kernels import (
 # A record leaves out these settings: a user's paths, and those that affect no measured time.
 _IRRELEVANT = {
     "protocol_batches_per_sm",
+    "msm_batches",
+    "msm_shapes",
     "results",
     "plugins",
     "gpu_types",

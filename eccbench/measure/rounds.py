@@ -8,8 +8,10 @@ import math
 import random
 import statistics
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Generic, TypeVar
 
 from eccbench.backends.program import POISON
 from eccbench.build.plan import Shape
@@ -19,7 +21,7 @@ from eccbench.measure.faults import attribute_fault
 from eccbench.measure.independent import is_independent
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
-from eccbench.measure.variant_run import VariantRun
+from eccbench.measure.variant_run import SumRun, VariantRun
 from eccbench.settings import Settings
 
 # A launch shape is timed until one of these limits is reached.
@@ -55,13 +57,75 @@ def search_samples(launch_seconds: float) -> int:
     return min(_SEARCH_SAMPLES, math.ceil(_SEARCH_SECONDS / launch_seconds))
 
 
-class Rounds:
+Run = TypeVar("Run", VariantRun, SumRun)
+
+
+class BaseRounds(ABC, Generic[Run]):
+    """The search and the samples. A subclass renews the inputs and checks the outputs."""
+
+    def __init__(self, job: Job, runs: Sequence[Run]) -> None:
+        self.job, self._rng = job, random.Random(job.settings.seed)
+        self.runs: Sequence[Run] = runs
+
+    @abstractmethod
+    def _round(
+        self,
+        timed: Sequence[Run],
+        launch: Callable[[Run], object],
+        stage: str,
+        *,
+        with_sample: bool = False,
+    ) -> None:
+        """Launches in random order, since a power cap slows the variant that follows a hot one."""
+
+    @abstractmethod
+    def time_end_to_end(self) -> None: ...
+
+    def compared_with(self, run: Run) -> list[str]:
+        """The variants whose output was identical to this one's."""
+        return []
+
+    def search(self) -> dict[str, Shape]:
+        """Finds each variant's fastest launch shape."""
+        for shape in self.job.shapes:
+            samples: dict[Run, list[float]] = {
+                run: [] for run in self.runs if shape in run.programs
+            }
+            for run in samples:
+                run.shape = shape
+            while timed := [
+                run
+                for run, times in samples.items()
+                if len(times) < _SEARCH_SAMPLES and sum(times) < _SEARCH_SECONDS
+            ]:
+                self._round(timed, lambda run: run.launch(), "in the search")
+                for run in timed:
+                    samples[run].append(run.last_seconds)
+            for run, times in samples.items():
+                run.searched[shape] = statistics.median(times)
+        return {run.name: min(run.searched, key=run.searched.__getitem__) for run in self.runs}
+
+    def sample(self) -> None:
+        """The variants take turns and get equally many samples, so drift affects all alike."""
+
+        def pilot() -> list[float]:
+            self._round(self.runs, lambda run: run.launch(), "in the warm-up")
+            return [run.last_seconds for run in self.runs]
+
+        for left in reversed(range(rounds_to_record(pilot, self.job.settings))):
+            self._round(self.runs, lambda run: run.sample(), "in a sample", with_sample=not left)
+
+    def measure_energy(self) -> None:
+        self._round(self.runs, lambda run: run.measure_energy(), "for its energy")
+
+
+class Rounds(BaseRounds[VariantRun]):
     def __init__(
         self, job: Job, inputs: Inputs, runs: Sequence[VariantRun], untimed: VariantRun | None
     ) -> None:
-        self.job, self.inputs, self.runs = job, inputs, runs
+        super().__init__(job, runs)
+        self.inputs = inputs
         self._available = [*runs, *filter(None, [untimed])]
-        self._rng = random.Random(job.settings.seed)
 
     def compared_with(self, run: VariantRun) -> list[str]:
         return [other.name for other in self._with_independent(self.runs) if other is not run]
@@ -83,7 +147,6 @@ class Rounds:
         *,
         with_sample: bool = False,
     ) -> None:
-        """Launches in random order, since a power cap slows the variant that follows a hot one."""
         self.inputs.renew()
         group = self._with_independent(timed)
         for position, run in enumerate(group):
@@ -99,36 +162,6 @@ class Rounds:
         if wrong := find_wrong_output(self.job, self.inputs, outputs, sample):
             raise attribute_fault(wrong, group, stage)
 
-    def search(self) -> dict[str, Shape]:
-        """Finds each variant's fastest launch shape."""
-        for shape in self.job.shapes:
-            samples: dict[VariantRun, list[float]] = {
-                run: [] for run in self.runs if shape in run.programs
-            }
-            for run in samples:
-                run.shape = shape
-            while timed := [
-                run
-                for run, times in samples.items()
-                if len(times) < _SEARCH_SAMPLES and sum(times) < _SEARCH_SECONDS
-            ]:
-                self._round(timed, VariantRun.launch, "in the search")
-                for run in timed:
-                    samples[run].append(run.last_seconds)
-            for run, times in samples.items():
-                run.searched[shape] = statistics.median(times)
-        return {run.name: min(run.searched, key=run.searched.__getitem__) for run in self.runs}
-
-    def sample(self) -> None:
-        """The variants take turns and get equally many samples, so drift affects all alike."""
-
-        def pilot() -> list[float]:
-            self._round(self.runs, VariantRun.launch, "in the warm-up")
-            return [run.last_seconds for run in self.runs]
-
-        for left in reversed(range(rounds_to_record(pilot, self.job.settings))):
-            self._round(self.runs, VariantRun.sample, "in a sample", with_sample=not left)
-
     def time_end_to_end(self) -> None:
         """Times the batch with its transfers: whole, and at the search's sizes also in chunks."""
         arrived = self.runs[0].batch.staging()
@@ -136,6 +169,3 @@ class Rounds:
             for _ in range(self.job.settings.end_to_end_samples):
                 launch = partial(VariantRun.round_trip, arrived=arrived, chunks=chunks)
                 self._round(self.runs, launch, "with transfers")
-
-    def measure_energy(self) -> None:
-        self._round(self.runs, VariantRun.measure_energy, "for its energy")

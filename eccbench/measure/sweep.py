@@ -14,7 +14,9 @@ from eccbench.measure.check import require_known_answers
 from eccbench.measure.field_check import require_interface
 from eccbench.measure.inputs import Inputs, seeds_from
 from eccbench.measure.job import Job
-from eccbench.measure.rounds import Rounds
+from eccbench.measure.rounds import BaseRounds, Rounds, Run
+from eccbench.measure.sum_rounds import SumRounds
+from eccbench.measure.terms import Terms
 from eccbench.measure.variant_run import VariantRun
 from eccbench.records.kernels import Result, nearest
 
@@ -54,7 +56,14 @@ class _Sweep:
         for program in self.programs[benchmark.variant].values():
             require_known_answers(self.job, program)
 
-    def measure(self, rows: int) -> dict[str, Callable[[], Result]]:
+    def _sum_rounds(self, rows: int) -> SumRounds:
+        job = self.job
+        terms = Terms(
+            self.backend, job.operation, job.curve, rows, self.seeds, job.settings.checked_rows
+        )
+        return SumRounds(job, terms, self.programs, self.announce)
+
+    def _rounds(self, rows: int) -> Rounds:
         job, settings = self.job, self.job.settings
         inputs = Inputs(
             self.backend, job.operation, job.curve, rows, self.seeds, settings.checked_rows
@@ -67,7 +76,15 @@ class _Sweep:
             return run
 
         runs = [*map(prepare, job.benchmarks)]
-        rounds = Rounds(job, inputs, runs, prepare(job.independent) if job.independent else None)
+        return Rounds(job, inputs, runs, prepare(job.independent) if job.independent else None)
+
+    def measure(self, rows: int) -> dict[str, Callable[[], Result]]:
+        if self.job.operation.sums_rows:
+            return self._measure(self._sum_rounds(rows), rows)
+        return self._measure(self._rounds(rows), rows)
+
+    def _measure(self, rounds: BaseRounds[Run], rows: int) -> dict[str, Callable[[], Result]]:
+        job, settings, runs = self.job, self.job.settings, rounds.runs
         if rows in job.search_batches:
             self.fastest[rows] = rounds.search()
         for run in runs:

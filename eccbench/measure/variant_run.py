@@ -4,8 +4,9 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, TypeVar
 
-from eccbench.backends.base import Timing
+from eccbench.backends.base import Memory, Timing
 from eccbench.backends.program import POISON, Batch, Program
 from eccbench.build.compile import FUSED_SUFFIX
 from eccbench.build.plan import Shape
@@ -14,6 +15,7 @@ from eccbench.limbs import Column
 from eccbench.measure.energy import joules_per_call
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
+from eccbench.measure.terms import Terms
 from eccbench.records.kernels import Result, Table
 from eccbench.sass import disassembler
 
@@ -22,8 +24,10 @@ _BURST_SECONDS = 0.02
 # A burst repeats its inputs. A launch that takes less than this share of a sample did less work.
 _LEAST_SHARE = 0.85
 
+InputsType = TypeVar("InputsType", Inputs, Terms)
 
-class VariantRun:
+
+class Launches(Generic[InputsType]):
     """One variant's launches. rounds.py renews the inputs before each, and checks the output."""
 
     def __init__(
@@ -31,15 +35,17 @@ class VariantRun:
         job: Job,
         benchmark: Benchmark,
         programs: Mapping[Shape, Program],
-        inputs: Inputs,
+        inputs: InputsType,
         announce: Callable[[str], None],
+        scratch: Memory | None = None,
     ) -> None:
         """`announce` gets the variant's name before each launch, so that a crash can be traced."""
-        self.job, self.benchmark, self.programs, self.inputs = job, benchmark, programs, inputs
+        self.job, self.benchmark, self.programs = job, benchmark, programs
+        self.inputs: InputsType = inputs
         self.name, self._announce = benchmark.variant, announce
         self.shape, program = next(iter(programs.items()))
         self.backend, self.plan = program.backend, program.plan
-        self.batch = Batch.allocate(self.backend, self.plan, inputs.rows, inputs.memory)
+        self.batch = Batch.allocate(self.backend, self.plan, inputs.rows, inputs.memory, scratch)
         self.poison = POISON
         self.last_seconds = 0.0
         self.searched: dict[Shape, float] = {}
@@ -49,6 +55,7 @@ class VariantRun:
         self._window_bytes = 0
         self._table: Table | None = None
         self._joules: float | None = None
+        self._stages: dict[str, list[float]] = {}
 
     @property
     def samples(self) -> list[float]:
@@ -88,22 +95,6 @@ class VariantRun:
     def sample(self) -> None:
         self.timings.append(self.launch())
 
-    def round_trip(self, arrived: Sequence[Column], chunks: int) -> None:
-        """Times a launch with transfers. The host's copy of the output is uploaded for checking."""
-        program, steps, columns = self.programs[self.shape], self.job.steps, self.inputs.columns
-        for column in arrived:
-            column.view("uint8").fill(self.poison)
-        # A launch that did not wait for its inputs must not find them there.
-        for memory in self.batch.of("input"):
-            self.backend.fill(memory, POISON)
-        timing = self._time(
-            lambda: program.round_trip(self.batch, columns, arrived, chunks, steps=steps)
-        )
-        for memory, column in zip(self.batch.of("output"), arrived, strict=True):
-            self.backend.upload(memory, column)
-        self.backend.wait()
-        self._end_to_end.setdefault(chunks, []).append(timing.seconds)
-
     def measure_energy(self) -> None:
         """Measures the energy of one launch, from many that run back to back."""
         sample = statistics.median(self.samples)
@@ -138,7 +129,7 @@ class VariantRun:
             code = disassembler.summarise(cubin, kernel, chained=job.operation.chained)
             return result.model_copy(update={"code": code})
 
-        result = Result(
+        result: Result = Result(
             shape=self.shape,
             search={str(shape): _rounded(value) for shape, value in self.searched.items()},
             operations_per_row=self.job.steps,
@@ -160,8 +151,54 @@ class VariantRun:
             joules=self._joules,
             end_to_end_parts=chunks,
             carries_fused=fused if self.plan.field.fuse_carries else None,
+            stages={k: _rounded(statistics.median(v)) for k, v in self._stages.items()} or None,
         )
         return with_code
+
+
+class VariantRun(Launches[Inputs]):
+    """The launches of an operation that has a result for each row."""
+
+    def round_trip(self, arrived: Sequence[Column], chunks: int) -> None:
+        """Times a launch with transfers. The host's copy of the output is uploaded for checking."""
+        program, steps, columns = self.programs[self.shape], self.job.steps, self.inputs.columns
+        for column in arrived:
+            column.view("uint8").fill(self.poison)
+        # A launch that did not wait for its inputs must not find them there.
+        for memory in self.batch.of("input"):
+            self.backend.fill(memory, POISON)
+        timing = self._time(
+            lambda: program.round_trip(self.batch, columns, arrived, chunks, steps=steps)
+        )
+        for memory, column in zip(self.batch.of("output"), arrived, strict=True):
+            self.backend.upload(memory, column)
+        self.backend.wait()
+        self._end_to_end.setdefault(chunks, []).append(timing.seconds)
+
+
+class SumRun(Launches[Terms]):
+    """The launches of an operation whose batch has one result."""
+
+    def round_trip(self, scalars: Column, arrived: Sequence[Column]) -> None:
+        """Times a launch with the transfers of the scalars and the sum. The points stay."""
+        memory = self.inputs.memory[0]
+        self.backend.download(scalars, memory)
+        # A launch that did not wait for its scalars must not find them there.
+        self.backend.fill(memory, POISON)
+
+        def work() -> None:
+            self.backend.upload(memory, scalars)
+            self._enqueue()
+            self.batch.download(arrived)
+
+        self._end_to_end.setdefault(1, []).append(self._time(work).seconds)
+
+    def time_stages(self) -> None:
+        self.announce()
+        self.batch.poison(self.poison)
+        names, parts = zip(*self.programs[self.shape].stages(self.batch), strict=True)
+        for name, seconds in zip(names, self.backend.time_each(parts), strict=True):
+            self._stages.setdefault(name, []).append(seconds)
 
 
 def _rounded(seconds: float) -> float:

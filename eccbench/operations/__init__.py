@@ -12,7 +12,10 @@ from eccbench.operations.operand import Row as Row
 from eccbench.operations.operation import Operation as Operation
 
 # The catalog lists the operations in this order.
-_FAMILIES = ("field", "points", "signatures", "key_agreement", "drbg", "pairing", "pairing_check")
+_FAMILIES = (
+    *("field", "points", "signatures", "key_agreement", "drbg", "pairing", "pairing_check"),
+    "msm",
+)
 
 OPERATIONS: dict[str, Operation] = {
     operation.name: operation

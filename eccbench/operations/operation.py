@@ -35,6 +35,10 @@ class Operation:
     result_at_infinity: Row | None = None
     # One line of `eval` may take several consecutive rows. The first of them gets the result.
     spans_rows: bool = False
+    # A batch has one result, which is the sum of the points that `compute` gives for its rows.
+    sums_rows: bool = False
+    # This is that operation on other inputs. A variant declares a kernel only for that one.
+    kernels_from: str | None = None
     # Gives, for a curve, the edge cases in which the operands depend on each other.
     joint_edge_cases: Callable[[str], list[Row]] = lambda curve: []
     # Where more than one result is right, accepts(curve, row, result) judges a library's result.

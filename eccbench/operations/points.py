@@ -95,12 +95,12 @@ def _double(curve: str, row: Row, steps: int) -> Row:
     return _add(curve, row + row, steps)
 
 
-def _variable_base(curve: str, row: Row, steps: int) -> Row:
+def variable_base(curve: str, row: Row, steps: int) -> Row:
     return weierstrass.multiply(CURVES[curve], row[0], (row[1], row[2]))
 
 
 def _fixed_base(curve: str, row: Row, steps: int) -> Row:
-    return _variable_base(curve, row + CURVES[curve].generator, steps)
+    return variable_base(curve, row + CURVES[curve].generator, steps)
 
 
 _POINT, _BASE = Point("x", "y"), FinitePoint("x", "y")
@@ -110,6 +110,6 @@ OPERATIONS = [
     _on_points("point-add", (Point("x1", "y1"), Point("x2", "y2")), _POINT, _add),
     _on_points("point-double", (_POINT,), _POINT, _double),
     _on_points("fixed-base", (Scalar("k"),), _POINT, _fixed_base),
-    _on_points("variable-base", (Scalar("k"), _BASE), _POINT, _variable_base),
-    _on_points("shared-scalar", (SharedScalar("k"), _BASE), _POINT, _variable_base),
+    _on_points("variable-base", (Scalar("k"), _BASE), _POINT, variable_base),
+    _on_points("shared-scalar", (SharedScalar("k"), _BASE), _POINT, variable_base),
 ]

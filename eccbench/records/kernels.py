@@ -78,11 +78,13 @@ class Result(Model):
     end_to_end_parts: Annotated[int, Field(ge=1)] = 1
     # A variant that asks for carry fusion has False here if it was built without it.
     carries_fused: bool | None = None
+    # A pipeline has the median seconds of each of its stages, from further launches.
+    stages: dict[str, Seconds] | None = None
 
     def columns(self, batch: int) -> Row:
         operations, seconds = batch * self.operations_per_row, median_interval(self.samples)
         copied = ("search", "code", "operations_per_row", "carries_fused", "field", "lanes")
-        copied_too = ("general", "ranks_fields", "fully_reduced", "l2_window_bytes")
+        copied_too = ("general", "ranks_fields", "fully_reduced", "l2_window_bytes", "stages")
         return {
             **{name: getattr(self, name) for name in (*copied, *copied_too)},
             "ops_per_s": operations / seconds.median,
@@ -291,6 +293,7 @@ KERNELS = RecordKind(
     internal_columns=(
         *("target", "general", "ranks_fields", "code", "operations_per_row", "carries_fused"),
         *("search", "times_cpu", "shapes_tried", "searched_at", "batch_per_sm", "machine_code"),
+        "stages",
     ),
     keys=(*BENCHMARK_COLUMNS, "batch"),
 )

@@ -36,7 +36,7 @@ _BASES = {
     "quick": None,
     "paper": "quick",
     "full": "paper",
-    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl", "apps"], "quick"),
+    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl", "apps", "msm"], "quick"),
 }
 PRESETS = tuple(_BASES)
 
@@ -75,6 +75,7 @@ Architecture = Annotated[str, Field(pattern=r"^sm_\d+[af]?$")]
 GpuType = Annotated[str, AfterValidator(_gpu_type)]
 Names = Annotated[list[str], BeforeValidator(_as_list), AfterValidator(_distinct)]
 Counts = Annotated[list[Count], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Shapes = Annotated[list[Shape], AfterValidator(_distinct), AfterValidator(_shapes)]
 
 
 def _as_mapping(value: object) -> object:
@@ -180,11 +181,11 @@ class Settings(BaseModel):
     chain_batch_per_sm: Count
     field_batch_per_sm: Count
     protocol_batches_per_sm: Counts = []
+    msm_batches: Counts = []
     batches: Counts
     host_batch: Count
-    shapes: Annotated[
-        list[Shape], Field(min_length=1), AfterValidator(_distinct), AfterValidator(_shapes)
-    ]
+    shapes: Annotated[Shapes, Field(min_length=1)]
+    msm_shapes: Shapes = []
     chain_steps: Annotated[Count, Field(lt=2**32)]
     seed: Annotated[int, _NUMBER, Field(ge=0, le=2**31)]
     noise_target: Positive
@@ -270,7 +271,9 @@ def resolve(
             if key not in Settings.model_fields:
                 raise unknown("key", str(key), ["preset", *Settings.model_fields])
         if "batches_per_sm" in given:
-            given.setdefault("protocol_batches_per_sm", [])
+            given = {"protocol_batches_per_sm": [], "msm_batches": []} | given
+        if "shapes" in given:
+            given.setdefault("msm_shapes", [])
         settings = Settings.model_validate(base | given)
         if settings.min_samples > settings.max_samples:
             raise UsageError("min_samples is above max_samples. Lower one or raise the other.")

@@ -14,6 +14,7 @@ from eccbench.curves import limb_count
 from eccbench.intervals import samples_needed
 from eccbench.measure import independent, rounds
 from eccbench.measure.job import Job
+from eccbench.measure.sum_rounds import STAGE_SAMPLES
 from eccbench.operations import edge_rows, expected, random_rows
 from eccbench.records import Device
 from eccbench.records.kernels import KernelRecord, Result
@@ -122,6 +123,9 @@ class _Group:
     def inputs(self, rows: int) -> float:
         """The time to make new inputs. Only points take long."""
         job, per_sm = self.job, rows / self.job.device.multiprocessors
+        if job.operation.sums_rows:
+            # Only the scalars are new, but for each launch, and the reference gives their sum.
+            return len(job.benchmarks) * _reference_seconds(job.operation.name, job.curve, 1)
         points = sum(len(o.columns) // 2 for o in job.operation.operands if o.generator.on_points)
         entry = self.history.nearest(("mulmod", "sm2", PLAIN_FIELD), job.device, per_sm)
         if not entry:
@@ -151,7 +155,10 @@ class _Group:
         needed = max(launch.samples_needed for launch in launches)
         total += one_round * rounds.rounds_with_pilots(one_round, needed, settings)
         transfers = overhead + sum(launch.with_transfers + _LAUNCH for launch in launches)
-        total += (1 + searched) * settings.end_to_end_samples * transfers
+        if job.operation.sums_rows:
+            total += settings.end_to_end_samples * transfers + STAGE_SAMPLES * one_round
+        else:
+            total += (1 + searched) * settings.end_to_end_samples * transfers
         if rows == job.batch_near(settings.profile_at_per_sm) and settings.energy_seconds:
             total += overhead + sum(
                 math.ceil(settings.energy_seconds / launch.seconds) * launch.seconds

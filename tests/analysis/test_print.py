@@ -9,6 +9,7 @@ import pytest
 from matplotlib.text import Text
 from support import made_up_piece, store
 
+from eccbench import catalog
 from eccbench.analysis import index, outputs
 from eccbench.analysis.data.frames import OUTSIDE, Data
 from eccbench.analysis.data.runs import Source, with_recorded
@@ -24,6 +25,19 @@ def recorded():
     return Data([Source("recorded", RECORDED), Source(OUTSIDE, RECORDED_OUTSIDE)])
 
 
+def made_up_sums(folder):
+    """A sweep of every variant of msm, at the sizes of its preset."""
+    stages = {"sorting": 1, "accumulation": 8, "reduction": 1, "CPU": 0.5}
+    for job, variants in catalog.by_job(catalog.select(["msm"])).items():
+        entries = [
+            (b.variant, 4**i, 5e-4 + 4**i * (2 + n) * 1e-9)
+            for n, b in enumerate(variants)
+            for i in range(6, 14)
+        ]
+        store(folder, job, made_up_piece(*entries, stages=stages))
+    return Data([Source("runs", folder)])
+
+
 def drawn(name, data):
     output = outputs.FIGURES[name]
     return outputs.pages(output, data, output.numbers(data))
@@ -31,8 +45,11 @@ def drawn(name, data):
 
 @pytest.mark.parametrize("name", outputs.FIGURES)
 def test_a_figure_fits_a_column_or_page_with_legible_and_embedded_text(recorded, tmp_path, name):
+    data = (
+        made_up_sums(tmp_path) if outputs.FIGURES[name].numbers(recorded).frame.empty else recorded
+    )
     with style.applied():
-        style.save(pages := drawn(name, recorded), tmp_path / name)
+        style.save(pages := drawn(name, data), tmp_path / name)
         (figure,) = pages
         content = figure.get_tightbbox()
     pdf = (tmp_path / f"{name}.pdf").read_bytes()

@@ -100,7 +100,8 @@ def test_the_reference_decides_the_sample_and_rows_that_differ(backend, bad_rows
 
 
 def test_every_benchmark_has_independent_code_to_be_compared_with():
-    assert [b.name for b in catalog.benchmarks() if not independent.candidates([b], ())] == []
+    compared = (b for b in catalog.benchmarks() if not OPERATIONS[b.operation].sums_rows)
+    assert [b.name for b in compared if not independent.candidates([b], ())] == []
 
 
 @pytest.mark.parametrize(("operation", "curve"), [("variable-base", "sm2"), ("mulmod", "p521")])

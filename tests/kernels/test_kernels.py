@@ -27,7 +27,8 @@ BATCHING = [
 
 
 def each(**filters):
-    chosen = catalog.select(**filters)
+    """test_msm.py has the operations that sum their rows."""
+    chosen = [b for b in catalog.select(**filters) if not OPERATIONS[b.operation].sums_rows]
     return pytest.mark.parametrize("benchmark_", chosen, ids=[b.name for b in chosen])
 
 

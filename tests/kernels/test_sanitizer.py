@@ -6,11 +6,13 @@ import pytest
 from support import matches
 
 from eccbench import backends, catalog, toolkit
-from eccbench.backends.program import Program
+from eccbench.backends.program import Batch, Program
 from eccbench.build.plan import plan_of
 from eccbench.measure.field_check import interface_plan
-from eccbench.measure.inputs import make_inputs
+from eccbench.measure.inputs import make_inputs, seeds_from
+from eccbench.measure.terms import Terms
 from eccbench.operations import OPERATIONS, expected, random_rows
+from eccbench.operations.msm import known_sums
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
@@ -24,8 +26,19 @@ def test_it_finds_nothing(gpu, tool, clean, operation):
     assert f"SUMMARY: {clean}" in done.stdout
 
 
-if __name__ == "__main__":
-    gpu, operation = backends.open_backend("cuda"), sys.argv[1]
+def launch_sums(gpu, operation, count=9001):
+    """That many terms fill several tiles of the sort, and take several levels of merging."""
+    for entry in catalog.select([operation]):
+        print(entry.name, flush=True)
+        program = Program(gpu, plan := plan_of(entry))
+        terms = Terms(gpu, OPERATIONS[operation], entry.curve, int(count), seeds_from(1), 1)
+        program.run(batch := Batch.allocate(gpu, plan, terms.rows, terms.memory))
+        assert terms.read(batch.of("output")) == terms.expected
+        for rows, want in known_sums(entry.curve) if operation == "msm" else ():
+            assert program.evaluate(rows) == [want]
+
+
+def launch_rows(gpu, operation):
     # The ranking of fields adds no access that the probe of each field does not make.
     entries = {b.variant: b for b in reversed(catalog.select([operation])) if not b.ranks_fields}
     for curve in {entry.curve for entry in entries.values()}:
@@ -42,3 +55,8 @@ if __name__ == "__main__":
         if entry.operation == "mulmod":
             for which in range(16):
                 Program(gpu, interface_plan(entry)).evaluate([row] * 13, which=which)
+
+
+if __name__ == "__main__":
+    launch = launch_sums if OPERATIONS[sys.argv[1]].sums_rows else launch_rows
+    launch(backends.open_backend("cuda"), *sys.argv[1:])

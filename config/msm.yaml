@@ -1,0 +1,11 @@
+# Multi-scalar multiplication from 2^12 to 2^26 points (docs/msm.md). The largest size needs a card
+# with 80 GB.
+include:
+  - msm.*
+  - msm-*.tuned-tensor
+experiments: []
+msm_batches: [4096, 16384, 65536, 262144, 1048576, 4194304, 16777216, 67108864]
+search_at_per_sm: [512, 32768]
+profile_at_per_sm: 32768
+seconds_per_batch: 0.3
+checked_rows: 8
