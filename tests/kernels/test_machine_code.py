@@ -14,6 +14,8 @@ from eccbench.build.disassembly import disassemble
 from eccbench.build.plan import DEFAULT_SHAPE, plan_of
 from eccbench.build.unit import Unit
 from eccbench.files import RECORDED, RECORDED_OUTSIDE, ROOT
+from eccbench.sass.carry_spills import carry_spills
+from eccbench.sass.instructions import parse
 from eccbench.sass.opcodes import group_opcodes
 
 
@@ -39,10 +41,23 @@ def test_no_carry_or_register_is_spilled(name):
 
 
 def test_carries_that_are_spilled_with_logic_instructions_are_counted():
-    """This step has no logic of its own."""
-    built = code("mulmod.bn254.tuned")
-    spills = sum(built.step_opcodes[name] for name in ("LOP3.LUT", "P2R", "ISETP.NE.AND"))
-    assert built.carry_spills == spills > 10
+    """These are the forms that ptxas uses. The last three are a kernel's own logic."""
+    listing = parse("""
+        /*0000*/     P2R R20, PR, RZ, 0x4 ;
+        /*0010*/     LOP3.LUT R8, R8, 0xfffffffd, RZ, 0xc0, !PT ;
+        /*0020*/ @P5 LOP3.LUT R8, R8, 0x2, RZ, 0xfc, !PT ;
+        /*0030*/     ISETP.NE.AND P2, PT, R20, RZ, PT ;
+        /*0040*/     LOP3.LUT P3, RZ, R8.reuse, 0x2, RZ, 0xc0, !PT ;
+        /*0050*/     LOP3.LUT P3, RZ, R9, 0x2, RZ, 0xc0, !PT ;
+        /*0060*/     LOP3.LUT R7, R8, 0xff, RZ, 0xc0, !PT ;
+        /*0070*/     ISETP.NE.AND P3, PT, R7, RZ, PT ;
+    """)
+    assert [*carry_spills(listing)] == listing[:5]
+
+
+@pytest.mark.parametrize("curve", ["bn254", "bls12-381"])
+def test_the_multiplication_with_spare_bits_spills_no_carry(curve):
+    assert code(f"mulmod.{curve}.tuned").carry_spills == 0
 
 
 @pytest.mark.parametrize("variant", ["sos", "dpf", "rns", "cgbn-style-4", "ci-2thread"])
