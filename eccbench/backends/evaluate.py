@@ -8,6 +8,7 @@ from typing import TextIO
 
 from eccbench.backends import exclusive, open_backend
 from eccbench.backends.program import Program
+from eccbench.backends.subgroup import SubgroupCheck
 from eccbench.build.plan import Shape, plan_of
 from eccbench.catalog import Benchmark
 from eccbench.errors import EccbenchError
@@ -118,9 +119,11 @@ def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: T
     # All threads of a block run as long as its longest input, and the host runs them one by one.
     shape = Shape(32, 1) if backend == "host" and operation.spans_rows else None
     program = Program(open_backend(backend), plan_of(benchmark), shape)
+    subgroup = SubgroupCheck(program.backend, operation, curve)
     while batch := [*_batch(lines, operation, curve)]:
-        rows = [row for row in batch if not isinstance(row, str)]
         with exclusive(backend):
+            batch = subgroup.checked(batch)
+            rows = [row for row in batch if not isinstance(row, str)]
             results = _results(program, rows, operation)
         for row in batch:
             line = (

@@ -10,6 +10,7 @@ import typer
 
 from eccbench import backends, catalog
 from eccbench.analysis.data import runs
+from eccbench.backends.subgroup import subgroup_plan
 from eccbench.build.compile import build_all
 from eccbench.build.disassembly import DISASSEMBLIES, disassemble_all
 from eccbench.build.plan import Shape, plan_of
@@ -109,6 +110,7 @@ def compile_all(architecture: str) -> None:
     for name, (first, *_) in catalog.by_job(distinct.values()).items():
         generators = generator_plans(OPERATIONS[first.operation], first.curve)
         plans |= {f"input {position} of {name}": plan for position, plan in enumerate(generators)}
+    plans["the subgroup check"] = subgroup_plan("bls12-381")
     # The applications are slow to import, and no other step needs them.
     from eccbench.apps.common.benchmark import benchmark_of
 

@@ -47,7 +47,10 @@ class SharedScalar(Scalar):
 
 
 class Point(Operand):
-    """An affine point of the group, or the point at infinity."""
+    """An affine point of the group, or the point at infinity.
+
+    `parse` takes any point of the curve. backends/subgroup.py then checks a whole batch.
+    """
 
     generator = Generator(function="ecc::random_points", on_points=True)
 
@@ -57,8 +60,6 @@ class Point(Operand):
         (x, y), name = parse_residues(line, self.columns, curve), ", ".join(self.columns)
         if not weierstrass.on_curve(CURVES[curve], (x, y)):
             raise RowError(f"the point ({name}) is not on the curve {curve}")
-        if not weierstrass.in_group(CURVES[curve], (x, y)):
-            raise RowError(f"the point ({name}) is not in the generator's subgroup")
         return x, y
 
     def format(self, value: Row, curve: str) -> Mapping[str, object]:

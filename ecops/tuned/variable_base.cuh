@@ -1,5 +1,6 @@
 // Computes k P by fixed windows of odd digits, over a table of P's odd multiples in local memory.
-// With a = 0 it uses GLV, and the curve must have a prime order. general.cuh takes any curve.
+// With a = 0 it uses GLV, so the endomorphism must map the group to itself. general.cuh takes any
+// curve.
 #pragma once
 #include "ecops/tuned/constants.cuh"
 #include "ecops/tuned/digits.cuh"

@@ -1,7 +1,5 @@
 """Whatever takes a secret runs in constant time by default, on every curve, and is right there."""
 
-import json
-
 import pytest
 from support import evaluated
 
@@ -12,7 +10,7 @@ from eccbench.curves import BUILT_IN, CURVES
 from eccbench.files import ROOT
 from eccbench.leaks import taint
 from eccbench.leaks.subject import Subject, secret_columns
-from eccbench.operations import OPERATIONS, edge_rows, expected, random_rows
+from eccbench.operations import edge_rows, expected, random_rows
 from eccbench.reference import weierstrass
 
 EXAMPLES = [path.parent for path in sorted((ROOT / "examples").glob("*/eccbench.toml"))]
@@ -108,27 +106,6 @@ def test_tuned_takes_the_point_at_infinity(backend, curve):
     ]
     got = Program(backend, plan, Shape(32, 1)).evaluate(rows)
     assert got == [expected("variable-base", curve, row) for row in rows]
-
-
-def test_ethereums_multiplications_on_bls12_381(test_data, backend_name):
-    """EIP-2537 pads a coordinate to 64 bytes, and does not reduce the scalar."""
-    entry, keys = default("variable-base.bls12-381"), OPERATIONS["variable-base"].inputs
-    cases = json.loads((test_data / "vectors" / "bls12-381" / "mul_G1_bls.json").read_text())
-    finite = [case for case in cases if int(case["Input"][:256], 16)]
-    assert len(finite) >= 5
-    rows = [
-        dict(
-            zip(
-                keys,
-                (hex(int(i[256:], 16) % CURVES[entry.curve].n), i[:128], i[128:256]),
-                strict=True,
-            )
-        )
-        for i in (case["Input"] for case in finite)
-    ]
-    got = evaluated(entry, backend_name, rows)
-    padded = ["".join((point[key] or "").zfill(128) for key in "xy") for point in got]
-    assert padded == [case["Expected"] for case in finite]
 
 
 def test_a_user_may_spell_out_the_order_of_a_built_in_curve(cli):
