@@ -51,7 +51,7 @@ struct Lazy {
   // the next call.
   template <class F>
   static ECC_FN Fq2<Unreduced<F>> wide(Fq2<F> a, Fq2<F> b) {
-    const auto both = Fq2<F>::wide_product(a, b);
+    const auto both = Fq2Products<F>::wide_product(a, b);
     return {{both.real}, {both.imaginary}};
   }
 

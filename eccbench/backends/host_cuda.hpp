@@ -76,6 +76,7 @@ inline double __longlong_as_double(long long bits) {
 
 inline int __clz(std::uint32_t x) { return x ? __builtin_clz(x) : 32; }
 inline unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
+inline unsigned __umulhi(unsigned a, unsigned b) { return std::uint64_t{a} * b >> 32; }
 inline int __ffs(std::uint32_t x) { return __builtin_ffs(x); }
 
 inline std::uint32_t __funnelshift_l(std::uint32_t low, std::uint32_t high, std::uint32_t bits) {

@@ -42,6 +42,7 @@ def _candidates(unchecked: Sequence[Benchmark], plugins: Plugins) -> Iterator[Be
         replace(b, curve=first.curve, field=field, variant=f"{b.variant} on {field.name}")
         for b in kernels.values()
         for field in catalog.general_fields(first.curve)
+        if not field.whole_warps
         if first.operation not in b.field.operations or first.operation in field.operations
     ]
     for group in (offered, rebuilt):

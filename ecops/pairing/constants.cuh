@@ -1,5 +1,5 @@
 // The constants that constants.py derives from a BN curve. An element of Fq2 is its real and
-// imaginary parts in Montgomery form.
+// imaginary parts in the field's own form.
 #pragma once
 #include "mulmod_variants/words.cuh"
 

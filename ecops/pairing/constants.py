@@ -18,7 +18,8 @@ def signed_digits(k: int, width: int) -> list[int]:
     return [*map(int, f"{k:b}"), *reversed(digits)]
 
 
-def derive(g1: Curve) -> Derived:
+def derive(g1: Curve, montgomery: bool = True) -> Derived:
+    """`montgomery` says in which form the field keeps its elements."""
     (curve,) = (curve for curve in BN_CURVES.values() if curve.g1 == g1)
     limbs = -(-curve.p.bit_length() // 32)
     loop = signed_digits(abs(6 * curve.u + 2), 2)
@@ -32,10 +33,9 @@ def derive(g1: Curve) -> Derived:
         "TWIST_COEFFICIENT": [twist.coefficient(curve) * times for times in (1, 3)],
         "TWIST_GENERATOR": [*twist.generator(curve)],
     }
+    one = 1 << 32 * limbs if montgomery else 1
     symbols = {
-        name: to_column(
-            [(v << 32 * limbs) % curve.p for e in values for v in e.parts], limbs
-        ).tobytes()
+        name: to_column([v * one % curve.p for e in values for v in e.parts], limbs).tobytes()
         for name, values in elements.items()
     }
     symbols["LOOP_DIGITS"] = np.array(loop, np.int32).tobytes()

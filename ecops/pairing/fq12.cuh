@@ -15,6 +15,7 @@ struct Line {
 template <class Q>
 struct Fq12 {
   using F = typename Q::Base;
+  using Product = typename Q::Product;
 
   Q c[3];
 
@@ -26,7 +27,7 @@ struct Fq12 {
   // Multiplies by Karatsuba's method. The operand may be this element. Cost: 18 M.
   ECC_CALLED void multiply(const Fq12& b) {
     Q::keep_in_lockstep();
-    Q diagonal[3], cross[3];
+    Product diagonal[3], cross[3];
 #pragma unroll 1
     for (int i = 0; i < 3; i++) diagonal[i] = c[i] * b.c[i];
 #pragma unroll 1
@@ -42,7 +43,7 @@ struct Fq12 {
   // Multiplies by a line. Cost: 13 M.
   ECC_CALLED void multiply(const Line<Q>& line) {
     Q::keep_in_lockstep();
-    const Q first = c[0] * line.ends, second = c[1] * line.middle;
+    const Product first = c[0] * line.ends, second = c[1] * line.middle;
     c[1] = (c[0] + c[1]) * Q{line.ends.low + line.middle, line.ends.high} - first - second;
     c[0] = first + (c[2] * line.middle).times_s();
     c[2] = c[2] * line.ends + second;
@@ -51,9 +52,10 @@ struct Fq12 {
   // Squares by SQR3 of Chung and Hasan, "Asymmetric squaring formulae". Cost: 11 M.
   ECC_CALLED void square() {
     Q::keep_in_lockstep();
-    const Q ends = c[0] + c[2], at_one = (ends + c[1]).square();
-    const Q even = (at_one + (ends - c[1]).square()).half(), third = twice(c[1] * c[2]);
-    const Q lowest = c[0].square(), highest = c[2].square();
+    const Q ends = c[0] + c[2];
+    const Product at_one = (ends + c[1]).square();
+    const Product even = (at_one + (ends - c[1]).square()).half(), third = twice(c[1] * c[2]);
+    const Product lowest = c[0].square(), highest = c[2].square();
     c[0] = lowest + third.times_s();
     c[1] = at_one - even - third + highest.times_s();
     c[2] = even - lowest - highest;
@@ -64,11 +66,11 @@ struct Fq12 {
   ECC_CALLED void square_cyclotomic() {
     Q::keep_in_lockstep();
     // These give 3 a - 2 b and 3 a + 2 b.
-    const auto less = [](const Fq2<F>& a, const Fq2<F>& b) { return twice(a - b) + a; };
-    const auto more = [](const Fq2<F>& a, const Fq2<F>& b) { return twice(a + b) + a; };
-    const Q first = c[0].square();
+    const auto less = [](const auto& a, const Fq2<F>& b) { return twice(a - b) + a; };
+    const auto more = [](const auto& a, const Fq2<F>& b) { return twice(a + b) + a; };
+    const Product first = c[0].square();
     c[0] = {less(first.low, c[0].low), more(first.high, c[0].high)};
-    const Q second = c[1].square(), third = c[2].square().times_s();
+    const Product second = c[1].square(), third = c[2].square().times_s();
     c[1] = {more(third.low, c[1].low), less(third.high, c[1].high)};
     c[2] = {less(second.low, c[2].low), more(second.high, c[2].high)};
   }
@@ -92,7 +94,7 @@ struct Fq12 {
   ECC_CALLED void invert() {
     const Q first = c[0].square() - (c[1] * c[2]).times_s();
     const Q second = c[2].square().times_s() - c[0] * c[1], third = c[1].square() - c[0] * c[2];
-    const Q norm_inverse = (c[0] * first + (c[2] * second + c[1] * third).times_s()).inverse();
+    const Q norm_inverse = Q(c[0] * first + (c[2] * second + c[1] * third).times_s()).inverse();
     c[0] = first * norm_inverse, c[1] = second * norm_inverse, c[2] = third * norm_inverse;
   }
 

@@ -19,6 +19,11 @@ struct Karatsuba {
   // Cost: 3 M.
   template <class Q>
   static ECC_CALLED Q multiply(const Q& a, const Q& b) {
+    return multiply_inlined(a, b);
+  }
+
+  template <class Q>
+  static ECC_FN typename Q::Product multiply_inlined(const Q& a, const Q& b) {
     const auto x = Place::template keep<0>(a.low + a.high);
     const auto y = Place::template keep<1>(b.low + b.high);
     const auto cross = x() * y();
@@ -42,6 +47,7 @@ struct Karatsuba {
 template <class F, class Method, bool LOCKSTEP = false>
 struct Fq4 {
   using Base = F;
+  using Product = Fq4<typename Fq2Products<F>::Result, Method, LOCKSTEP>;
 
   // A pairing's loops outgrow the instruction cache. Warps that wait for each other fetch them
   // once.
@@ -52,11 +58,17 @@ struct Fq4 {
   // The element is low + high s.
   Fq2<F> low, high;
 
+  // Converts to and from a Product.
+  template <class Other>
+  ECC_FN operator Fq4<Other, Method, LOCKSTEP>() const {
+    return {low, high};
+  }
+
   ECC_FN Fq4 operator+(const Fq4& b) const { return {low + b.low, high + b.high}; }
   ECC_FN Fq4 operator-(const Fq4& b) const { return {low - b.low, high - b.high}; }
-  ECC_FN Fq4 operator*(const Fq4& b) const { return Method::multiply(*this, b); }
-  ECC_FN Fq4 operator*(const Fq2<F>& b) const { return {low * b, high * b}; }
-  ECC_FN Fq4 square() const { return Method::square(*this); }
+  ECC_FN Product operator*(const Fq4& b) const { return Method::multiply(*this, b); }
+  ECC_FN Product operator*(const Fq2<F>& b) const { return {low * b, high * b}; }
+  ECC_FN Product square() const { return Method::square(*this); }
   ECC_FN Fq4 conjugate() const { return {low, -high}; }
   ECC_FN Fq4 half() const { return {low.half(), high.half()}; }
   ECC_FN Fq4 times_s() const { return {high.times_xi(), low}; }

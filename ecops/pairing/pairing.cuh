@@ -72,14 +72,16 @@ ECC_FN bool load_any_pair(Walk<Q>& walk, const Plain* const* columns, u32 row) {
 
 // Computes the checks of EIP-197. A batch element has two pairs, which share their squarings.
 // `span` is the number of elements in the check that starts there, and 0 for an element that
-// continues a check. The last column is the output: 1 if the product of the pairings is 1, 0 if it
-// is not, and invalid_output() if a point is not in its group. The field must have one lane.
+// continues a check and so has no output. The last column is the output: 1 if the product of the
+// pairings is 1, 0 if it is not, and invalid_output() if a point is not in its group. The field
+// must have one lane.
 template <class Q, class Plain, class... Rest>
 ECC_FN void pairing_checks(u32 rows, const Plain* span, Rest*... rest) {
   constexpr int PAIRS = 2;
   const Plain* const columns[] = {rest...};
   Plain* verdict = const_cast<Plain*>(columns[6 * PAIRS]);
-  for_own_instance(rows, [&](u32 first, bool) {
+  for_own_instance(rows, [&](u32 first, bool stores) {
+    if (!any_instance(span[first][0])) return;
     auto product = Fq12<Q>::one();
     bool valid = true;
 #pragma unroll 1
@@ -100,7 +102,8 @@ ECC_FN void pairing_checks(u32 rows, const Plain* span, Rest*... rest) {
       product.multiply(f);
     }
     exponentiate(product);
-    verdict[first] = select(valid, Plain{{product.is_one()}}, invalid_output<Plain>());
+    const Plain answer = select(valid, Plain{{product.is_one()}}, invalid_output<Plain>());
+    if (stores) verdict[first] = answer;
   });
 }
 

@@ -7,9 +7,15 @@
 
 namespace ecc::tuned {
 
-template <class Curve, class Modulus = typename Curve::Field::Modulus>
-using Quartic = Fq4<Montgomery<Modulus, SosMultiplier<Modulus, Modulus::LIMBS - 2>>,
-                    Karatsuba<Registers>, true>;
+// tensor_tower.cuh has the tower for its field.
+template <class F, class Modulus = typename F::Modulus>
+struct Tower {
+  using Quartic = Fq4<Montgomery<Modulus, SosMultiplier<Modulus, Modulus::LIMBS - 2>>,
+                      Karatsuba<Registers>, true>;
+};
+
+template <class Curve>
+using Quartic = typename Tower<typename Curve::Field>::Quartic;
 
 template <class Curve, class... Arrays>
 ECC_FN void pairing(u32 rows, Arrays... arrays) {

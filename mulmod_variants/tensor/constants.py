@@ -1,4 +1,4 @@
-"""The constants of fold.cuh and reduction.cuh."""
+"""The constants of this folder's headers."""
 
 import itertools
 
@@ -11,6 +11,8 @@ from eccbench.limbs import to_column
 GUARD_BITS = 10
 # With this many spare bits, a product's top limb is zero, and one more limb is folded.
 MANY_SPARE_BITS = 18
+# folded.cuh adds p times 2 to this power, so that a sum is not negative.
+BIAS_BITS = 20
 WARP = 32
 
 
@@ -40,16 +42,20 @@ def derive(p: int) -> Derived:
     kept = limbs - (32 * limbs - bits >= MANY_SPARE_BITS)
     reciprocal = (1 << 32 + bits - GUARD_BITS) // p
     offset = -(-4 * p >> 32 * kept) * p
-    constants = to_column([p, 2 * p, (1 << 32 * limbs) - p, offset, reciprocal], limbs)
+    r, bias = 1 << 32 * limbs, p << BIAS_BITS
+    values = [p, 2 * p, r - p, offset, reciprocal, bias % r, bias >> bits - GUARD_BITS]
+    lower_halves = r // (2**32 - 1) * 0xFFFF
+    values += [(r - p) & lower_halves, (r - p) >> 16 & lower_halves]
     return Derived(
         macros={
             "ECC_TENSOR_LIMBS": limbs,
+            "ECC_TENSOR_BIAS_BITS": BIAS_BITS,
             "ECC_TENSOR_BITS": bits,
             "ECC_TENSOR_KEPT_LIMBS": kept,
             "ECC_TENSOR_UNIT_BITS": bits - GUARD_BITS,
         },
         symbols={
-            "TENSOR_CONSTANTS": constants.tobytes(),
+            "TENSOR_CONSTANTS": to_column(values, limbs).tobytes(),
             "TENSOR_MATRIX": _fragments(_worths(p, limbs, kept), -(-limbs // 4)),
         },
     )

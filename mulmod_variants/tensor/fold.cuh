@@ -58,11 +58,7 @@ class Vectors {
         multiply_add<1>(sums, last_.limb + 2 * half, matrix_fragments<1>(tile, PARTS - 1).limb);
       }
       // The funnel shift keeps one of these on the ALU. ptxas may give the other to the multiplier.
-#if JOIN == 1
-      joined[2 * half] = sums[0] + (sums[1] << 8);
-#else
       joined[2 * half] = sums[0] + __funnelshift_l(0, sums[1], 8);
-#endif
       joined[2 * half + 1] = sums[2] + (sums[3] << 8);
     }
     return joined;
@@ -72,9 +68,21 @@ class Vectors {
   Row paired_[(PARTS + 1) / 2][2], last_;
 };
 
+// The integer lower + upper 2^16. Each limb has the sums of two columns.
+struct Sums {
+  Words<N> lower, upper;
+
+  ECC_FN Words<N + 1> merged() const {
+    auto sum = upper.slice<N + 1>(0);
+    shift_left(sum, 16);
+    ECC_NO_CARRY(add(sum, sum, lower.slice<N + 1>(0)));
+    return sum;
+  }
+};
+
 // Returns the sum of each byte of `limbs` times its row of the matrix. A column's sum is at most
 // 4 N 255^2, and two joined ones are at most 257 times that, which is below 2^31.
-ECC_FN Words<N + 1> fold(const Words<N>& limbs) {
+ECC_FN Sums fold(const Words<N>& limbs) {
   ECC_CHECK(warp_is_whole(), "all threads of a warp multiply together");
   __shared__ Row planes_of_warp[WARPS][PLANES][WARP];
   const auto planes = planes_of_warp[warp()];
@@ -88,9 +96,7 @@ ECC_FN Words<N + 1> fold(const Words<N>& limbs) {
 #pragma unroll
   for (int first = 0; first < TILES; first += PLANES) {
     const int end = first + PLANES < TILES ? first + PLANES : TILES;
-#ifndef NOSYNC
     __syncwarp();
-#endif
 #pragma unroll
     for (int tile = first; tile < end; tile++) {
       store_fragments(planes[tile - first], vectors.times_tile(tile));
@@ -103,10 +109,7 @@ ECC_FN Words<N + 1> fold(const Words<N>& limbs) {
       for (int i = 0; i < 4; i++) halves[tile % 2][tile / 2 * 4 + i] = row[i];
     }
   }
-  auto sum = halves[1].slice<N>(0).slice<N + 1>(0);
-  shift_left(sum, 16);
-  ECC_NO_CARRY(add(sum, sum, halves[0].slice<N>(0).slice<N + 1>(0)));
-  return sum;
+  return {halves[0].slice<N>(0), halves[1].slice<N>(0)};
 }
 
 }  // namespace ecc::tensor

@@ -6,8 +6,8 @@
 #pragma once
 #include "mulmod_variants/bounds.cuh"
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-#error "The multiplication on the tensor cores needs sm_80 or later."
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
+#error "The multiplication on the tensor cores needs sm_75 or later."
 #endif
 
 namespace ecc::tensor {
@@ -22,11 +22,15 @@ ECC_FN u32 place_in_warp() { return threadIdx.x % WARP; }
 ECC_FN u32 shared_address(const Row& row) { return __cvta_generic_to_shared(&row); }
 #endif
 
-// Loads from global memory that no kernel writes, so that the compiler may keep the row.
+// Loads from global memory that no kernel writes, so that the compiler may keep the row in
+// registers. It would repeat __ldg in every trip of a loop.
 ECC_FN Row read_only(const Row& row) {
 #ifdef __CUDACC__
-  const uint4 loaded = __ldg(reinterpret_cast<const uint4*>(&row));
-  return {{loaded.x, loaded.y, loaded.z, loaded.w}};
+  Row f;
+  asm("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+      : "=r"(f[0]), "=r"(f[1]), "=r"(f[2]), "=r"(f[3])
+      : "l"(__cvta_generic_to_global(&row)));
+  return f;
 #else
   return row;
 #endif
@@ -67,7 +71,14 @@ ECC_FN void store_fragments(Row* rows, const Row& f) {
 template <int PARTS>
 ECC_FN void multiply_add(Row& c, const u32* a, const u32* b) {
   static_assert(PARTS == 1 || PARTS == 2);
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#pragma unroll
+  for (int i = 0; i < 2 * PARTS; i++) {
+    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+r"(c[i % 2 * 2]), "+r"(c[i % 2 * 2 + 1])
+                 : "r"(a[i]), "r"(b[i / 2]));
+  }
+#elif defined(__CUDACC__)
   if constexpr (PARTS == 2) {
     asm volatile(
         "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"

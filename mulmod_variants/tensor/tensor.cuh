@@ -23,6 +23,8 @@ struct Tensor {
     ECC_CHECK(bounds::below(a, TENSOR_CONSTANTS.p), "a plain value is below p");
     return {a};
   }
+  // Takes any N limbs, such as an input that has not been validated.
+  static ECC_FN F from_unreduced(Plain a) { return {tensor::reduce(a.template slice<2 * N>(0))}; }
   ECC_FN Plain to_plain() const {
     ECC_CHECK(in_range(), "the operand is below 2 p");
     return subtract_if_fits(value, 0, Plain(TENSOR_CONSTANTS.p));
@@ -46,8 +48,6 @@ struct Tensor {
     return reduced_difference(a.wide_product(b), c.wide_square());
   }
 
- private:
-  static ECC_FN Plain twice_p() { return TENSOR_CONSTANTS.twice_p; }
   ECC_FN bool in_range() const { return bounds::below(value, twice_p()); }
 
   ECC_FN Wide wide_product(const F& b) const {
@@ -61,17 +61,24 @@ struct Tensor {
     return diagonal_square(value);
   }
 
-  // Both products are below 4 p^2. With two spare bits, the first one plus the offset is below
-  // R^2 / 2, and with 18 it is below 10 p^2.
-  static ECC_FN F reduced_difference(Wide first, const Wide& second) {
+  // Returns first - second + offset 2^(32 KEPT), for two products below 4 p^2. With two spare bits
+  // that is below R^2 / 2, and with 18 it is below 10 p^2.
+  static ECC_FN Wide wide_difference(Wide first, const Wide& second) {
+    u32* high = first.limb + tensor::KEPT;
+    const Plain offset = TENSOR_CONSTANTS.offset;
+    ECC_NO_CARRY(Chain<N>::add(high, high, offset.limb));
+    ECC_NO_CARRY(sub(first, first, second));
+    return first;
+  }
+
+ private:
+  static ECC_FN Plain twice_p() { return TENSOR_CONSTANTS.twice_p; }
+
+  static ECC_FN F reduced_difference(const Wide& first, const Wide& second) {
     if constexpr (tensor::SPARE_BITS < 2) {
       return F{tensor::reduce(first)} - F{tensor::reduce(second)};
     } else {
-      u32* high = first.limb + tensor::KEPT;
-      const Plain offset = TENSOR_CONSTANTS.offset;
-      ECC_NO_CARRY(Chain<N>::add(high, high, offset.limb));
-      ECC_NO_CARRY(sub(first, first, second));
-      return {tensor::reduce(first)};
+      return {tensor::reduce(wide_difference(first, second))};
     }
   }
 };

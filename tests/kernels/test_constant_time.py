@@ -19,7 +19,7 @@ from eccbench.records.leaks import LEAKS, Timings
 TUNED = [
     b
     for b in catalog.benchmarks()
-    if b.variant.startswith("tuned") and any(secret_columns(b.operation))
+    if b.attribution.role == "tuned" and any(secret_columns(b.operation))
 ]
 # Every field in its own product and in a point multiplication, and each other kernel on one curve.
 SAMPLE = {

@@ -21,8 +21,9 @@ from eccbench.reference import pairing, twist, weierstrass
 
 peer = from_py_ecc("optimized_bn128")
 BN254 = BN_CURVES["bn254"]
-CHECK = catalog.find("pairing-check", "bn254")
-PAIRINGS = [catalog.find("pairing", "bn254"), catalog.find("pairing", "bn254-eagl", "eagl")]
+CHECKS = catalog.select(["pairing-check"])
+each_check = pytest.mark.parametrize("check", CHECKS, ids=lambda b: b.variant)
+PAIRINGS = [*catalog.select(["pairing"], ["bn254"]), catalog.find("pairing", "bn254-eagl", "eagl")]
 
 
 def in_py_ecc(curve, row):
@@ -77,14 +78,15 @@ def test_the_subgroup_check_passes_no_other_point():
     assert math.gcd(a * a + a * b * t + b * b * p, n * twist.cofactor(BN254)) == n
 
 
-def test_points_of_small_order_and_their_sums_with_g2_are_refused(backend):
+@each_check
+def test_points_of_small_order_and_their_sums_with_g2_are_refused(backend, check):
     order = 10069
     small = twist.multiply(BN254.n * twist.cofactor(BN254) // order, twist.outside_g2(BN254))
     assert small
     assert twist.multiply(order, small) is None
     points = small, twist.add(small, twist.generator(BN254))
     rows = [(1, *BN254.g1.generator, *twist.columns(q), *[0] * 6) for q in points]
-    assert Program(backend, plan_of(CHECK)).evaluate(rows) == [(REFUSED,)] * 2
+    assert Program(backend, plan_of(check)).evaluate(rows) == [(REFUSED,)] * 2
 
 
 def test_the_edge_cases_have_every_verdict():
@@ -98,9 +100,10 @@ def vectors(test_data, name):
     return json.loads((test_data / "vectors" / "bn254" / f"bn256{name}.json").read_text())
 
 
-def test_ethereums_pairing_checks(test_data, backend_name):
+@each_check
+def test_ethereums_pairing_checks(test_data, backend_name, check):
     cases = vectors(test_data, "Pairing")
-    got = evaluated(CHECK, backend_name, [{"input": case["Input"]} for case in cases])
+    got = evaluated(check, backend_name, [{"input": case["Input"]} for case in cases])
     assert got == [{"valid": int(case["Expected"], 16) == 1} for case in cases]
     assert {"valid": False} in got
 
@@ -114,7 +117,7 @@ def point(x, y, suffix=""):
     return {f"x{suffix}": f"{x:064x}" if y else None, f"y{suffix}": f"{y:064x}" if y else None}
 
 
-@pytest.mark.parametrize("variant", ["tuned", "jacobian"])
+@pytest.mark.parametrize("variant", ["tuned", "tuned-tensor", "jacobian"])
 def test_ethereums_sums_and_multiples(test_data, backend_name, variant):
     cases = vectors(test_data, "Add")
     inputs = [words(case["Input"], 4) for case in cases]
@@ -129,7 +132,8 @@ def test_ethereums_sums_and_multiples(test_data, backend_name, variant):
     assert got == [point(*words(case["Expected"], 2)) for case in cases]
 
 
-def test_checks_of_any_length_and_rejected_ones_leave_their_neighbours_right(backend_name):
+@each_check
+def test_checks_of_any_length_and_rejected_ones_leave_their_neighbours_right(backend_name, check):
     g, q = (good := pair(BN254, 1, 1))[:2], good[2:]
     cancelled = [*(pair(BN254, 1, b) for b in (1, 2, 3, 4)), pair(BN254, BN254.n - 10, 1)]
     outside = *g, *twist.columns(twist.outside_g2(BN254))
@@ -147,7 +151,7 @@ def test_checks_of_any_length_and_rejected_ones_leave_their_neighbours_right(bac
         None: "must be a string",
         encoded(good): False,
     }
-    got = evaluated(CHECK, backend_name, [{"input": text} for text in inputs])
+    got = evaluated(check, backend_name, [{"input": text} for text in inputs])
     for answer, want in zip(got, inputs.values(), strict=True):
         assert answer == {"valid": want} if isinstance(want, bool) else want in answer["error"]
 
@@ -171,7 +175,7 @@ def test_a_benchmarks_checks_hold_but_for_every_eighth(backend):
     inputs = make_inputs(backend, OPERATIONS["pairing-check"], "bn254", 17, seed=1, checked_rows=1)
     rows = [row_at(inputs.columns, index) for index in range(17)]
     assert len({*rows}) == 17
-    assert Program(backend, plan_of(CHECK)).evaluate(rows) == [(i % 8 < 7,) for i in range(17)]
+    assert Program(backend, plan_of(check)).evaluate(rows) == [(i % 8 < 7,) for i in range(17)]
 
 
 class SecretPoints(Subject):

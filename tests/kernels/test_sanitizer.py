@@ -8,6 +8,7 @@ from support import matches
 from eccbench import backends, catalog, toolkit
 from eccbench.backends.program import Batch, Program
 from eccbench.build.plan import plan_of
+from eccbench.curves import limb_count
 from eccbench.measure.field_check import interface_plan
 from eccbench.measure.inputs import make_inputs, seeds_from
 from eccbench.measure.terms import Terms
@@ -40,7 +41,10 @@ def launch_sums(gpu, operation, count=9001):
 
 def launch_rows(gpu, operation):
     # The ranking of fields adds no access that the probe of each field does not make.
-    entries = {b.variant: b for b in reversed(catalog.select([operation])) if not b.ranks_fields}
+    offered = [b for b in catalog.select([operation]) if not b.ranks_fields]
+    entries = {b.variant: b for b in reversed(offered) if not b.field.whole_warps}
+    # The tensor field uses shared memory in another way for each length of the prime.
+    entries |= {f"{b.variant} {limb_count(b.curve)}": b for b in offered if b.field.whole_warps}
     for curve in {entry.curve for entry in entries.values()}:
         make_inputs(gpu, OPERATIONS[operation], curve, 131, seed=1, checked_rows=2)
     for entry in entries.values():

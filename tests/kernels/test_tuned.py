@@ -65,7 +65,7 @@ def hard_scalars(n, width):
 
 @pytest.mark.parametrize(
     "entry",
-    catalog.select(WIDTHS, (), ["tuned", "tuned-iadd3", "tuned-vartime"]),
+    catalog.select(WIDTHS, (), ["tuned", "tuned-iadd3", "tuned-tensor", "tuned-vartime"]),
     ids=lambda b: b.name,
 )
 def test_scalars_that_are_hard_for_a_width(backend, entry):
