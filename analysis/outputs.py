@@ -44,6 +44,7 @@ MODULES = (
     "papers.eagl.rate_tables",
     "suite.peak_rates",
     "suite.multiplications",
+    "suite.tensor_cores",
     "suite.fields_in_variable_base",
     "suite.throughput_by_batch",
     "suite.latency_by_batch",

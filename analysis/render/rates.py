@@ -10,9 +10,10 @@ _RATES = dict(zip(("Throughput (op/s)", "Low", "High"), RATES, strict=True))
 
 
 def rate_table(data: Data, rows: pd.DataFrame, with_peers: bool = True, /, **more: str) -> Table:
-    """The rows, and the authors' benchmarks of the same operations. `more` adds columns."""
+    """The rows, and the authors' benchmarks for the same jobs. `more` adds columns."""
     columns = NAMES | {"Batch size": "batch", "Batch size per SM": "batch_per_sm"} | _RATES | more
-    peers = data.peers[data.peers["operation"].isin(rows["operation"]) & with_peers]
+    same_curve = data.peers["curve"].str.removesuffix("-n").isin(rows["curve"])
+    peers = data.peers[data.peers["operation"].isin(rows["operation"]) & same_curve & with_peers]
     peers = peers.assign(
         run=peers["card"] + " (authors' benchmark, unchecked)",
         variant=peers["system"] + ", " + peers["version"],

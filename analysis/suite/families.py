@@ -24,7 +24,7 @@ SIGNATURES = "Signatures are SM2's on sm2, and ECDSA on the other curves."
 def has_panel(label: Label) -> bool:
     """Guess, EAGL and the RNS paper have their own figures, and sm2 has its own signatures."""
     theirs = label.attribution.paper in ("guess", "eagl", "rns")
-    their_curve = label.curve in ("p192", "p224", "p384", "p521", "bn254")
+    their_curve = label.curve in ("p192", "p224", "p384", "p521", "bn254", "bls12-381")
     ecdsa_on_sm2 = label.operation in ("ecdsa-sign", "ecdsa-verify") and label.curve == "sm2"
     return label.operation in TITLES and not (theirs or their_curve or ecdsa_on_sm2)
 

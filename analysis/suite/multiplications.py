@@ -7,6 +7,7 @@ import pandas as pd
 
 from eccbench.analysis.data.frames import NAMES, SERIES, notes
 from eccbench.analysis.declaration import Data, Kernels, Records, Table, TableOutput
+from eccbench.analysis.suite.tensor_cores import TENSOR_CORES
 from eccbench.curves import MODULI, limb_count
 from eccbench.operations import FIELD_MULTIPLICATIONS
 
@@ -22,7 +23,11 @@ def _limit(data: Data, row: Mapping[Any, Any]) -> tuple[int | None, float | None
         return None, None
     n = limb_count(row["curve"])
     wide = n * n if row["operation"] == "mulmod" else n * (n + 1) // 2
-    wide, narrow = (wide + n * n, n) if row["general"] else (wide, 0)
+    narrow = 0
+    if row["parameters"].get("reduction") == TENSOR_CORES:
+        wide += n + 1
+    elif row["general"]:
+        wide, narrow = wide + n * n, n
     hertz = 1e6 * (row["sm_clock_mhz"] or float("nan"))
     lanes = row["multiprocessors"] * _LANES_PER_SM
     return wide + narrow, lanes * hertz / (slow * wide + fast * narrow)
@@ -46,7 +51,8 @@ def numbers(data: Data) -> Table:
         "Latency is that of one step of a single chain. The limit is "
         "the rate at which the integer multiplier, at the intervals of Table 2, can do the "
         "textbook's multiplies: those of the product for a variant made for one prime, and of the "
-        "reduction too for a general one.",
+        "reduction too for a general one. On the tensor cores, a reduction has one more multiply "
+        "than the prime has limbs.",
         pd.DataFrame(rows, columns=[*NAMES, *figures, "Multiplies", "Lanes", "Reduced", "Notes"]),
         dict.fromkeys(figures, 1),
     )

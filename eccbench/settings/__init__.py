@@ -36,7 +36,8 @@ _BASES = {
     "quick": None,
     "paper": "quick",
     "full": "paper",
-    **dict.fromkeys(["tuned", "bn254", "dong", "rns", "guess", "eagl", "apps", "msm"], "quick"),
+    **dict.fromkeys(["tuned", "bn254", "tensor", "msm"], "quick"),
+    **dict.fromkeys(["dong", "rns", "guess", "eagl", "apps"], "quick"),
 }
 PRESETS = tuple(_BASES)
 

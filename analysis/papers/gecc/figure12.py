@@ -18,7 +18,7 @@ def numbers(data: Data) -> Table:
 def draw(data: Data, run: str) -> Figure:
     rates, alone = (ranking.ranked(_KERNELS.rows(data, x), run) for x in (data.peaks, data.alone))
     authors = peers.best(data, "version")
-    authors = authors[authors["operation"] == "mulmod"]
+    authors = authors[(authors["operation"] == "mulmod") & authors["curve"].str.startswith("sm2")]
     authors = authors.assign(label=authors["system"] + ", " + authors["version"])
     labels = [*rates["label"], *authors["label"]]
 
