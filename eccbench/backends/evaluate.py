@@ -90,19 +90,24 @@ def _sum(
     """The line of output for all terms. Each batch has the sum so far as one more term."""
     operation, curve = OPERATIONS[benchmark.operation], benchmark.curve
     program = Program(open_backend(backend), plan_of(benchmark))
-    total: Row = INFINITY
+    subgroup, total = SubgroupCheck(program.backend, operation, curve), tuple[int, ...](INFINITY)
     while True:
-        terms = [(1, *total)] if any(total) else []
-        carried = len(terms)
+        terms: dict[int, Row | str] = {}
         for number, line in itertools.islice(lines, BATCH_ROWS):
             try:
-                terms.append(_parse(line, operation, curve))
+                terms[number] = _parse(line, operation, curve)
             except RowError as error:
-                return {"error": f"line {number}: {error}", "line": number}
-        if len(terms) == carried:
+                terms[number] = str(error)
+                break
+        if not terms:
             return operation.format(total, curve)
+        rows = [(1, *total)] if any(total) else []
         with exclusive(backend):
-            (total,) = program.evaluate(terms)
+            for number, term in zip(terms, subgroup.checked([*terms.values()]), strict=True):
+                if isinstance(term, str):
+                    return {"error": f"line {number}: {term}", "line": number}
+                rows.append(term)
+            (total,) = program.evaluate(rows)
 
 
 def evaluate(benchmark: Benchmark, backend: BackendName, source: TextIO, sink: TextIO) -> int:

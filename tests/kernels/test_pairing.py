@@ -175,7 +175,7 @@ def test_a_benchmarks_checks_hold_but_for_every_eighth(backend):
     inputs = make_inputs(backend, OPERATIONS["pairing-check"], "bn254", 17, seed=1, checked_rows=1)
     rows = [row_at(inputs.columns, index) for index in range(17)]
     assert len({*rows}) == 17
-    assert Program(backend, plan_of(check)).evaluate(rows) == [(i % 8 < 7,) for i in range(17)]
+    assert Program(backend, plan_of(CHECKS[0])).evaluate(rows) == [(i % 8 < 7,) for i in range(17)]
 
 
 class SecretPoints(Subject):
