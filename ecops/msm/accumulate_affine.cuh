@@ -5,6 +5,9 @@
 // kernels, one pass over the segments finishes these additions and multiplies the denominators of
 // the next. The threads of a warp call every product together.
 #pragma once
+#include <initializer_list>
+
+#include "ecops/common/column_major.cuh"
 #include "ecops/msm/stages.cuh"
 #include "mulmod_variants/common/safegcd.cuh"
 
@@ -62,8 +65,7 @@ ECC_FN void accumulate_affine(u32 rows, u32 segment_count, u32 bucket_count,
                                  list,          ends,         buckets,
                                  heads,         head_buckets};
   Cursor* cursors = reinterpret_cast<Cursor*>(cursor_memory);
-  F *x = reinterpret_cast<F*>(x_memory), *y = reinterpret_cast<F*>(y_memory);
-  F* prefixes = reinterpret_cast<F*>(prefix_memory);
+  const Columns<F> x(x_memory), y(y_memory), prefixes(prefix_memory);
   for_own_rows(segment_count, [&](u32 s) { cursors[s] = segments.start(s), entries[s] = NONE; });
 
   // This is the inverse of the product of the denominators that have not been used yet.
@@ -82,17 +84,21 @@ ECC_FN void accumulate_affine(u32 rows, u32 segment_count, u32 bucket_count,
       const u32 upcoming = at.position < at.stop ? segments.list[at.position] : 0;
       const auto look_ahead = [&] {
         prefetch(segments.points.of_entry(upcoming));
-        if (next_entry == NONE) return;
-        prefetch(segments.points.of_entry(next_entry)), prefetch(cursors[s + stride]);
-        prefetch(x[s + stride]), prefetch(y[s + stride]), prefetch(prefixes[s + stride]);
+        if (s + stride >= segment_count) return;
+        if (next_entry != NONE) prefetch(segments.points.of_entry(next_entry));
+        // Between them, the threads of a warp cover its tile of each array.
+        prefetch(cursors[s + stride]);
+        for (const u32* memory : {x_memory, y_memory, prefix_memory}) {
+          prefetch(reinterpret_cast<const F*>(memory)[s + stride]);
+        }
       };
 
       auto sum = Affine<Curve>::infinity();
       if (const bool adds = entry != NONE; any_in_warp(adds)) {
         // A segment that adds nothing has the denominator 1, and its sum is not used.
         Affine<Curve> point{F::one(), F::one()};
-        if (adds) sum = {x[s], y[s]}, segments.points.load(entry, point);
-        sum = add_with_inverse(sum, point, prefixes[s], inverse, look_ahead);
+        if (adds) sum = {x.load(s), y.load(s)}, segments.points.load(entry, point);
+        sum = add_with_inverse(sum, point, prefixes.load(s), inverse, look_ahead);
       }
 
       Affine<Curve> point;
@@ -105,8 +111,8 @@ ECC_FN void accumulate_affine(u32 rows, u32 segment_count, u32 bucket_count,
         denominator = at.is_infinity ? F::one() : twice(sum.y);
         if (at.is_infinity) entry = NONE;
       }
-      if (entry != NONE) x[s] = sum.x, y[s] = sum.y;
-      cursors[s] = at, entries[s] = entry, prefixes[s] = product;
+      x.store(s, sum.x), y.store(s, sum.y);
+      cursors[s] = at, entries[s] = entry, prefixes.store(s, product);
       unfinished |= !at.is_done;
       if (any_in_warp(entry != NONE)) product = product * denominator;
       entry = next_entry;

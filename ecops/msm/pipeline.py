@@ -14,10 +14,11 @@ _WARP = 32
 _WIDTHS = range(4, 23)
 # A bucket costs as much time as this many entries of the list.
 _BUCKET_COST = 3.5
-# A segment leaves a head to be added, so it should not be shorter than this.
-_LEAST_SEGMENT, _LEAST_BATCHED_SEGMENT = 8, 24
-# No more threads than this accumulate. It bounds the memory of the segments on any card.
-_MOST_THREADS = 1 << 17
+# Each segment leaves a head to be added, so long ones do less work. But the warps of a wave of
+# blocks do not end together, so several waves of shorter segments keep the card fuller.
+_LEAST_SEGMENT, _SEGMENT, _BATCHED_SEGMENT, _MOST_WAVES = 8, 160, 24, 24
+# This bounds the memory of the segments on any card, without batches and with them.
+_MOST_SEGMENTS = 1 << 21, 5 << 20
 _LARGEST_BLOCK = 512
 
 
@@ -68,18 +69,24 @@ class Layout:
     def groups(self) -> int:
         return self.buckets >> self.group_bits
 
-    def threads_and_batch(self, resident: int, block: int) -> tuple[int, int]:
-        """The threads that accumulate, in whole blocks, and the segments that each one takes."""
-        threads = min(resident, _MOST_THREADS, _divide_up(self.entries, _LEAST_SEGMENT))
-        threads = _divide_up(threads, block) * block
-        batch = self.entries // (threads * _LEAST_BATCHED_SEGMENT)
-        return threads, max(1, min(batch, self.macro("BATCH")))
-
     @property
     def most_segments(self) -> int:
-        threads, _ = self.threads_and_batch(_MOST_THREADS, _LARGEST_BLOCK)
-        batched = min(self.entries // _LEAST_BATCHED_SEGMENT, threads * self.macro("BATCH"))
-        return max(threads, batched)
+        """No card or launch shape gets more segments than this."""
+        wanted = min(self.entries // _LEAST_SEGMENT, _MOST_SEGMENTS[self.is_batched])
+        return _divide_up(max(1, wanted), _LARGEST_BLOCK) * _LARGEST_BLOCK
+
+    @property
+    def is_batched(self) -> bool:
+        return self.macro("BATCH") > 1
+
+    def threads_and_batch(self, resident: int, block: int) -> tuple[int, int]:
+        """The threads that accumulate, in whole blocks, and the segments that each one takes."""
+        wave = min(resident, self.most_segments) // block * block
+        room = self.most_segments // wave
+        if self.is_batched:
+            batch = min(self.entries // (wave * _BATCHED_SEGMENT), room, self.macro("BATCH"))
+            return wave, max(1, batch)
+        return wave * min(_divide_up(self.entries, wave * _SEGMENT), _MOST_WAVES, room), 1
 
 
 def _sorting(at: Layout, multiprocessors: int) -> Iterator[tuple[str, int]]:
