@@ -31,6 +31,8 @@ from eccbench.workflow.job_time import History, measuring_seconds, profiling_sec
 
 # nvcc 13.0 takes about this many seconds on one core, for a cubin and for each of its instructions.
 _CUBIN, _INSTRUCTION = 0.6, 0.0007
+# A record counts only the main kernel of a pipeline, whose whole cubin takes this much longer.
+_PIPELINE_OVER_KERNEL = 5
 # A step starts Python before it takes the GPU.
 _START = 1.5
 # Each point of an experiment is assembled and emulated. On the GPU, it then loads a cubin, and
@@ -103,7 +105,8 @@ class Estimate:
                 parts = name.split(".", 2)
                 entry = self._history.nearest(parts, card, 1) if len(parts) == 3 else None
                 code = entry.result.code if entry else None
-                total += _CUBIN + _INSTRUCTION * (sum(code.opcodes.values()) if code else 0)
+                each = _INSTRUCTION * (_PIPELINE_OVER_KERNEL if plan.schedule else 1)
+                total += _CUBIN + each * (sum(code.opcodes.values()) if code else 0)
         return total
 
     def _of_job(self, model: str, job: Job) -> Iterator[Step]:
