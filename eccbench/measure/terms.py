@@ -75,11 +75,12 @@ class Terms:
         self.restore_points()
         self.renew()
         drawn = random.Random(self._points_seed).sample(range(rows), min(rows, checked_rows))
-        # The reference checks the points of these rows.
+        # The reference checks these rows.
         self.sample = sorted({0, rows - 1, *drawn})
         for row in self.sample:
-            if self.term(row)[1:] != self._multiple(_tag(self._points_seed, row)):
-                raise KernelError(f"has no inputs: {self._program.plan.header} made a wrong point")
+            k, *point = self.term(row)
+            if k >= self._curve.n or (*point,) != self._multiple(_tag(self._points_seed, row)):
+                raise KernelError(f"has no inputs: {self._program.plan.header} made a wrong term")
 
     def _multiple(self, logarithm: int) -> Row:
         return weierstrass.multiply(self._curve, logarithm % self._curve.n, self._curve.generator)

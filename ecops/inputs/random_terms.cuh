@@ -34,7 +34,11 @@ template <class Curve, class Plain>
 ECC_FN void sparse_scalars(u32 rows, u32 seed, Plain* k) {
   for_own_rows(rows, [&](u32 row) {
     const u64 tag = row_tag(seed, row);
-    k[row] = tag % 20 < 2 ? scalar_from<Curve, Plain>(tag) : Plain{{u32(tag % 2)}};
+    // As an arm of ?:, CUDA 13.0 left the upper limbs of Plain{{bit}} without their zeros.
+    Plain value{};
+    value[0] = tag % 2;
+    if (tag % 20 < 2) value = scalar_from<Curve, Plain>(tag);
+    k[row] = value;
   });
 }
 

@@ -4,9 +4,9 @@
 // to every sum, and the whole block shares one inversion by Montgomery's trick. As in gECC's fused
 // kernels, one pass over the segments finishes these additions and multiplies the denominators of
 // the next. The threads of a warp call every product together.
+//
+// Nothing is prefetched. The kernel is short of memory bandwidth, and prefetching made it slower.
 #pragma once
-#include <initializer_list>
-
 #include "ecops/common/column_major.cuh"
 #include "ecops/msm/stages.cuh"
 #include "mulmod_variants/common/safegcd.cuh"
@@ -37,10 +37,10 @@ ECC_FN F invert_in_block(const F& value, u32 inverter) {
 }
 
 // Returns p + q for finite points that are not opposite. `inverse` is that of `prefix` times the
-// slope's denominator, and becomes that of `prefix`. look_ahead() starts later loads meanwhile.
-template <class Curve, class F, class LookAhead>
+// slope's denominator, and becomes that of `prefix`.
+template <class Curve, class F>
 ECC_FN Affine<Curve> add_with_inverse(const Affine<Curve>& p, const Affine<Curve>& q,
-                                      const F& prefix, F& inverse, LookAhead look_ahead) {
+                                      const F& prefix, F& inverse) {
   Slope<F> slope{q.y - p.y, q.x - p.x};
   if (any_in_warp(may_be_zero(slope.run))) {
     const F numerator = p.tangent_numerator();
@@ -49,8 +49,6 @@ ECC_FN Affine<Curve> add_with_inverse(const Affine<Curve>& p, const Affine<Curve
   }
   const F over_run = inverse * prefix;
   inverse = inverse * slope.run;
-  look_ahead();
-  __syncwarp();
   return p.add_along(slope.rise * over_run, q.x);
 }
 
@@ -81,24 +79,12 @@ ECC_FN void accumulate_affine(u32 rows, u32 segment_count, u32 bucket_count,
     for (u32 entry = entries[s]; s < segment_count; s += stride) {
       Cursor at = cursors[s];
       const u32 next_entry = s + stride < segment_count ? entries[s + stride] : NONE;
-      const u32 upcoming = at.position < at.stop ? segments.list[at.position] : 0;
-      const auto look_ahead = [&] {
-        prefetch(segments.points.of_entry(upcoming));
-        if (s + stride >= segment_count) return;
-        if (next_entry != NONE) prefetch(segments.points.of_entry(next_entry));
-        // Between them, the threads of a warp cover its tile of each array.
-        prefetch(cursors[s + stride]);
-        for (const u32* memory : {x_memory, y_memory, prefix_memory}) {
-          prefetch(reinterpret_cast<const F*>(memory)[s + stride]);
-        }
-      };
-
       auto sum = Affine<Curve>::infinity();
       if (const bool adds = entry != NONE; any_in_warp(adds)) {
         // A segment that adds nothing has the denominator 1, and its sum is not used.
         Affine<Curve> point{F::one(), F::one()};
         if (adds) sum = {x.load(s), y.load(s)}, segments.points.load(entry, point);
-        sum = add_with_inverse(sum, point, prefixes.load(s), inverse, look_ahead);
+        sum = add_with_inverse(sum, point, prefixes.load(s), inverse);
       }
 
       Affine<Curve> point;
