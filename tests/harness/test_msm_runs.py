@@ -1,16 +1,20 @@
 """Measuring, evaluating and drawing a multi-scalar multiplication, and plug-ins for it."""
 
 import json
+from unittest import mock
 
 import pytest
 from support import made_up_piece, store
 
-from eccbench import catalog, settings
+from eccbench import backends, catalog, settings
 from eccbench.analysis import outputs
 from eccbench.analysis.data.frames import Data
 from eccbench.analysis.data.runs import Source
+from eccbench.backends.program import Program
+from eccbench.build.plan import Shape
 from eccbench.errors import EccbenchError
-from eccbench.measure.job import jobs_of
+from eccbench.measure import profile
+from eccbench.measure.job import Job, jobs_of
 from eccbench.records import Device
 
 H100 = Device(
@@ -81,6 +85,17 @@ def test_plug_ins_are_measured_and_one_missing_term_is_found(cli, backend_name):
     results = {m["variant"]: m.get("result") for piece in pieces for m in piece["measurements"]}
     assert [*results["on-sos"]["stages"]] == ["sorting", "accumulation", "reduction", "CPU"]
     assert not results["serial"].get("stages")
+
+
+def test_the_launch_under_the_profiler_is_checked_too(monkeypatch):
+    chosen = settings.resolve({"checked_rows": 1})
+    job = Job.of([catalog.find("msm", "bn254")], backends.describe("host"), chosen)
+    monkeypatch.setattr(profile, "report_wrong", report := mock.Mock())
+    profile.launch_once(job, 20, [Shape(32, 1)])
+    report.assert_not_called()
+    monkeypatch.setattr(Program, "enqueue", lambda *_, **__: None)
+    profile.launch_once(job, 20, [Shape(32, 1)])
+    assert report.call_args.args[1].startswith("wrong sum: for 20 terms")
 
 
 def test_eval_names_the_first_bad_line_and_gives_no_sum(cli):
