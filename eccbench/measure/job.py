@@ -10,8 +10,9 @@ from pathlib import Path
 import psutil
 
 from eccbench import toolkit
-from eccbench.build.compile import build_all
+from eccbench.build.compile import build_all, build_library
 from eccbench.build.plan import DEFAULT_SHAPE, MAX_ROWS, Plan, Shape, plan_of
+from eccbench.build.unit import Unit
 from eccbench.catalog import Benchmark, by_job
 from eccbench.errors import EccbenchError, KernelError
 from eccbench.measure import independent
@@ -216,6 +217,9 @@ class Job:
         Errors are left to the sweep, which meets them again and records them by variant.
         """
         build_all([(plan, shape) for _, plan, shape in self.builds], self.device.target, threads)
+        for plan in filter(lambda plan: plan.cpu, map(plan_of, self.benchmarks)):
+            with suppress(KernelError):
+                build_library(Unit(plan).cpu_files)
         for group in self.groups:
             with suppress(KernelError):
                 group.with_independent_variant()
