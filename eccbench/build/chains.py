@@ -117,24 +117,33 @@ def _product(limbs: int, rows: int) -> dict[str, list[Step]]:
     }
 
 
-def _diagonals(limbs: int, distances: Iterable[int]) -> list[Step]:
+def _diagonals(limbs: int, distances: Iterable[int], *, carries: bool = False) -> list[Step]:
     """A chain has the products a[i] b[i + d] of one distance d, and the longest chains go last.
 
     Each then ends on a pair that holds nothing, or only the last product of the distance -d. The
     next chain takes in its carry, which is zero if those two products fit the pair together.
+
+    With `carries`, they need not fit. The carries of both sides then go to the odd side, which
+    comes second. There they fill both words of a pair, so no move has to clear one. A product and
+    a further carry still fit that pair, since (2^32 - 1)^2 + 2^32 + 2 is below 2^64.
     """
     steps: list[Step] = []
     for d in sorted(distances, key=lambda d: (d % 2, -abs(d))):
         factors = [(f"a[{i}]", f"b[{i + d}]") for i in range(limbs) if 0 <= i + d < limbs]
-        steps += _products(abs(d), factors, bool(steps), "odd" if d % 2 else "even")
+        linked = bool(steps) and steps[-1].carry_out
+        steps += _products(abs(d), factors, linked, "odd" if d % 2 else "even")
+        if carries and d > 0:
+            steps.append(Step("add", f"odd[{2 * limbs - d}]", ("0", "0"), carry_out=False))
     return steps
 
 
 def _diagonal_product(limbs: int) -> dict[str, list[Step]]:
-    """These are the functions of _product, with no instruction that only keeps a carry."""
+    """These are the functions of _product, with fewer instructions that only keep a carry."""
     return {
         # The top limbs of a and b must sum to 2^32 at most.
         _PRODUCT.format("all"): _diagonals(limbs, range(1 - limbs, limbs)),
+        # This takes any a and b.
+        _PRODUCT.format("with_carries"): _diagonals(limbs, range(1 - limbs, limbs), carries=True),
         _PRODUCT.format("above_diagonal"): _diagonals(limbs, range(1, limbs)),
     }
 

@@ -8,6 +8,10 @@
 // but the lowest, they are within |m| / 2^WIDTH + 2^(WIDTH + 1) of zero. With |m| <= n, and
 // n > 2^(WIDTH + 2), that is less than n. So the points are finite, and neither equal nor opposite.
 // In the lowest window they are opposite if n divides m, and equal for at most two other m.
+//
+// If the last doubling is joined with the addition, as (T + d) + T with T = 2^(WIDTH - 1) S, no
+// window is exceptional. T + d and T - d are odd, and within n / 2 + 2^(WIDTH + 1) of zero. The
+// terms of the second sum differ by d, and if they are opposite, z = 0 is the right result.
 #pragma once
 #include "mulmod_variants/words.cuh"
 

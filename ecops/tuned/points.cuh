@@ -42,17 +42,19 @@ ECC_FN Affine<Curve> scaled(const Affine<Curve>& p, const F& factor) {
 template <class Curve>
 ECC_FN Jacobian<Curve> doubled(const Jacobian<Curve>& p) {
   using F = typename Curve::Field;
-  F m_over_3;
-  if constexpr (Curve::A == 0) {
-    m_over_3 = p.x.square();
-  } else if constexpr (Curve::A == GENERAL_A) {
-    m_over_3 = sum(p.x.square(), a_over_3<Curve>() * p.z.square().square());
-  } else {
-    const F zz = p.z.square();
-    m_over_3 = difference(p.x, zz) * sum(p.x, zz);
-  }
-  const F slope = sum(m_over_3, halved(m_over_3)), z = p.y * p.z, yy = p.y.square(), t = p.x * yy;
-  const F x = difference(slope.square(), t, t);
+  const auto m_over_3 = [&] {
+    if constexpr (Curve::A == 0) {
+      return unreduced_square(p.x);
+    } else if constexpr (Curve::A == GENERAL_A) {
+      return sum(p.x.square(), a_over_3<Curve>() * p.z.square().square());
+    } else {
+      const auto zz = unreduced_square(p.z);
+      return unreduced_product(difference(p.x, zz), sum(p.x, zz));
+    }
+  };
+  const F slope = three_halves(m_over_3()), z = p.y * p.z, yy = p.y.square();
+  const auto t = unreduced_product(p.x, yy);
+  const F x = difference(unreduced_square(slope), t, t);
   return {x, product_minus_square(slope, difference(t, x), yy), z};
 }
 
@@ -62,26 +64,60 @@ template <class Curve>
 struct CoZSum {
   using F = typename Curve::Field;
 
-  F dx, dx_squared, dx_cubed;
-  // `first` is the first point, rescaled to the sum's z.
-  Affine<Curve> first, total;
+  // first_x is the first point's x, rescaled to the sum's z, and x is the sum's.
+  F dx, dy, dx_squared, dx_cubed, first_x, x;
 
-  ECC_FN CoZSum(const Affine<Curve>& p, const Affine<Curve>& q) {
-    const F dy = difference(q.y, p.y);
-    dx = difference(q.x, p.x);
+  // The second point's coordinates may be unreduced.
+  template <class Coordinate>
+  ECC_FN CoZSum(const Affine<Curve>& p, const Coordinate& q_x, const Coordinate& q_y) : p_y_(p.y) {
+    dy = difference(q_y, p.y);
+    dx = difference(q_x, p.x);
     dx_squared = dx.square();
     dx_cubed = dx_squared * dx;
-    first = {p.x * dx_squared, p.y * dx_cubed};
-    total.x = difference(dy.square(), dx_cubed, first.x, first.x);
-    total.y = product_minus_product(dy, difference(first.x, total.x), p.y, dx_cubed);
+    first_x = p.x * dx_squared;
+    x = difference(unreduced_square(dy), dx_cubed, first_x, first_x);
   }
+
+  ECC_FN F y() const { return product_minus_product(dy, difference(first_x, x), p_y_, dx_cubed); }
+
+  // Gives the sum, and the first point rescaled to the sum's z.
+  ECC_FN void both(Affine<Curve>& first, Affine<Curve>& total) const {
+    first = {first_x, p_y_ * dx_cubed};
+    total = {x, difference(unreduced_product(dy, difference(first_x, x)), first.y)};
+  }
+
+ private:
+  F p_y_;
 };
 
 // Cost: 8 M + 3 S.
 template <class Curve>
 ECC_FN Jacobian<Curve> plus(const Jacobian<Curve>& p, const Affine<Curve>& q) {
-  const CoZSum<Curve> co_z({p.x, p.y}, scaled(q, p.z));
-  return {co_z.total.x, co_z.total.y, p.z * co_z.dx};
+  const auto zz = p.z.square();
+  const auto q_x = unreduced_product(q.x, zz), q_y = unreduced_product(q.y, zz * p.z);
+  const CoZSum<Curve> co_z({p.x, p.y}, q_x, q_y);
+  return {co_z.x, co_z.y(), p.z * co_z.dx};
+}
+
+// Returns 2 p + q as (p + q) + p, where the first sum leaves p with its own z (Longa and Miri, "New
+// composite operations and precomputation scheme for elliptic curve cryptosystems over prime
+// fields"). That sum's coordinates are needed only as differences from p's. p and q must be finite,
+// and neither equal nor opposite. Cost: 13 M + 5 S.
+template <class Curve>
+ECC_FN Jacobian<Curve> doubled_plus(const Jacobian<Curve>& p, const Affine<Curve>& q) {
+  using F = typename Curve::Field;
+  const F zz = p.z.square(), dx = difference(unreduced_product(q.x, zz), p.x);
+  const F dy = difference(unreduced_product(q.y, zz * p.z), p.y), z = p.z * dx;
+  const F dx_squared = dx.square(), dx_cubed = dx_squared * dx;
+  const F x = p.x * dx_squared, y = p.y * dx_cubed;
+
+  // The sum p + q is (x + run, y - fall).
+  const F run = difference(unreduced_square(dy), dx_cubed, x, x, x);
+  const F fall = sum(unreduced_product(dy, run), y, y), new_z = z * run;
+  const F run_squared = run.square(), run_cubed = run_squared * run;
+  const auto scaled_x = unreduced_product(x, run_squared);
+  const F new_x = difference(unreduced_square(fall), run_cubed, scaled_x, scaled_x);
+  return {new_x, product_minus_product(fall, difference(new_x, scaled_x), y, run_cubed), new_z};
 }
 
 // A Jacobian point with z^2 and z^3 in place of z, for sums with no doubling.
@@ -94,14 +130,15 @@ struct Xyzz {
 
   // Cost: 4 M + 2 S.
   static ECC_FN Xyzz of_sum(const Affine<Curve>& p, const Affine<Curve>& q) {
-    const CoZSum<Curve> co_z(p, q);
-    return {co_z.total, co_z.dx_squared, co_z.dx_cubed};
+    const CoZSum<Curve> co_z(p, q.x, q.y);
+    return {{co_z.x, co_z.y()}, co_z.dx_squared, co_z.dx_cubed};
   }
 
   // Cost: 8 M + 2 S.
   ECC_FN Xyzz plus(const Affine<Curve>& q) const {
-    const Xyzz next = of_sum(xy, {q.x * zz, q.y * zzz});
-    return {next.xy, zz * next.zz, zzz * next.zzz};
+    const auto q_x = unreduced_product(q.x, zz), q_y = unreduced_product(q.y, zzz);
+    const CoZSum<Curve> co_z(xy, q_x, q_y);
+    return {{co_z.x, co_z.y()}, zz * co_z.dx_squared, zzz * co_z.dx_cubed};
   }
 
   // Cost: 2 M.

@@ -16,9 +16,9 @@ ECC_FN F progression(Affine<Curve> point, Affine<Curve> step, F z, Affine<Curve>
   entries[0] = point;
 #pragma unroll 1
   for (int i = 1; i < COUNT; i++) {
-    const CoZSum<Curve> co_z(step, point);
-    step = co_z.first;
-    entries[i] = point = co_z.total;
+    const CoZSum<Curve> co_z(step, point.x, point.y);
+    co_z.both(step, point);
+    entries[i] = point;
     ratios[i] = co_z.dx;
     z = z * co_z.dx;
   }

@@ -18,11 +18,27 @@ struct Scanned {
   static ECC_FN Affine<Curve> entry(const Affine<Curve>* table, u32 index) {
     // Without the barrier, the compiler would keep the table in registers, and spill it a word at a
     // time.
-    table += optimization_barrier(0);
-    Affine<Curve> chosen{};
+    return one_of<WIDTH - 1>(table + optimization_barrier(0), index);
+  }
+
+ private:
+  // Chooses among 2^BITS entries by the lowest bits of `index`. With a select in place of the mask,
+  // nvcc would load only the chosen entry.
+  template <int BITS, class Curve>
+  static ECC_FN Affine<Curve> one_of(const Affine<Curve>* table, u32 index) {
+    if constexpr (BITS == 0) {
+      return *table;
+    } else {
+      const u32 mask = sign_of(optimization_barrier(index << (32 - BITS)));
+      auto chosen = one_of<BITS - 1>(table, index);
+      const auto other = one_of<BITS - 1>(table + (1 << (BITS - 1)), index);
 #pragma unroll
-    for (u32 i = 0; i < 1 << (WIDTH - 1); i++) take_if_equal(i, index, table[i], chosen);
-    return chosen;
+      for (int j = 0; j < Curve::Field::Modulus::LIMBS; j++) {
+        chosen.x.value[j] ^= (chosen.x.value[j] ^ other.x.value[j]) & mask;
+        chosen.y.value[j] ^= (chosen.y.value[j] ^ other.y.value[j]) & mask;
+      }
+      return chosen;
+    }
   }
 };
 
@@ -45,6 +61,9 @@ ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base,
   using F = typename Curve::Field;
   constexpr int PARTS = Curve::A == 0 ? 2 : 1;
   constexpr int BITS = PARTS == 2 ? (Curve::ORDER_BITS + 1) / 2 + 2 : Curve::ORDER_BITS;
+  // A window's last doubling and its addition can be one formula. That pays unless a = 0 makes
+  // the doubling cheaper, or the loop would outgrow the instruction cache.
+  constexpr bool JOINED = PARTS == 1 && F::Modulus::LIMBS <= 8;
   using Part = Digits<BITS, Lookup::WIDTH>;
 
   // With a = 0 no formula uses a coefficient of the curve, so entries that share any z can be
@@ -81,23 +100,29 @@ ECC_FN Jacobian<Curve> point_times(const Plain& k, const Affine<Curve>& base,
   advance();
   const auto top = term(0);
   Jacobian<Curve> total{top.x, top.y, F::one()};
+  // The turns from CHECKED on are those whose additions can be exceptional.
+  constexpr int TURNS = PARTS * Part::COUNT, CHECKED = JOINED ? TURNS : TURNS - PARTS;
 #pragma unroll 1
-  for (int turn = 1; turn < PARTS * Part::COUNT; turn++) {
+  for (int turn = 1; turn < TURNS; turn++) {
     if (turn % PARTS == 0) {
       // Warps that drift apart fetch different code, and the loop is larger than their cache.
       if (lockstep) __syncthreads();
 #pragma unroll 1
-      for (int i = 0; i < Lookup::WIDTH; i++) total = doubled(total);
+      for (int i = 0; i < Lookup::WIDTH - JOINED; i++) total = doubled(total);
     }
-    const bool lowest = turn >= PARTS * (Part::COUNT - 1);
-    const bool was_infinite = PARTS == 2 && lowest ? total.z.is_zero() : false;
+    if (turn == CHECKED) break;
     advance();
-    total = plus(total, term(turn));
-    if (lowest) {
-      const bool equal = terms_were_equal(total.x, total.z);
-      if (!Lookup::VARTIME || equal || was_infinite) {
-        total = fix_exceptional_sum(total, term(turn), equal, was_infinite);
-      }
+    total = JOINED ? doubled_plus(total, term(turn)) : plus(total, term(turn));
+  }
+#pragma unroll 1
+  for (int turn = CHECKED; turn < TURNS; turn++) {
+    const bool was_infinite = PARTS == 2 && total.z.is_zero();
+    advance();
+    const auto last = term(turn);
+    total = plus(total, last);
+    const bool equal = terms_were_equal(total.x, total.z);
+    if (!Lookup::VARTIME || equal || was_infinite) {
+      total = fix_exceptional_sum(total, last, equal, was_infinite);
     }
   }
   if constexpr (Curve::A == 0) total.z = total.z * shared_z;

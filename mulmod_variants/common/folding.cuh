@@ -90,7 +90,7 @@ struct Folding {
   }
 
  private:
-  struct Unscaled {
+  struct Unscaled : ReductionDefaults {
     static constexpr bool MONTGOMERY = false;
   };
 

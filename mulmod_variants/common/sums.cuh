@@ -1,7 +1,7 @@
 // Sums of several elements or products. They work on any field, and a Weak field reduces only once
 // for all terms.
 #pragma once
-#include "mulmod_variants/common/weak.cuh"
+#include "mulmod_variants/common/overflow.cuh"
 
 namespace ecc {
 
@@ -39,45 +39,6 @@ ECC_FN F halved(const F& a) {
   return {even};
 }
 
-// Returns count (R mod p). Every limb of R mod p must be a small number, with or without sign. The
-// count is at most 2^24, and its product with the lowest limb must fit a limb.
-template <class Modulus>
-ECC_FN auto r_mod_p_times(u32 count) {
-  const auto r = Modulus::known_r();
-  ECC_CHECK(count <= 1 << 24 && u64{r[0]} * count >> 32 == 0,
-            "the count is at most 2^24, and its product with each limb of R mod p fits a limb");
-  const u32 any = -count >> 31;
-  auto words = r;
-#pragma unroll
-  for (int i = 0; i < Modulus::LIMBS; i++) {
-    const u32 borrows = i > 0 ? r[i - 1] >> 31 : 0;
-    words[i] = (r[i] + borrows) * count - borrows * any;
-  }
-  return words;
-}
-
-// Brings low + count R, or low - count R, below R by adding or subtracting count (R mod p).
-//
-// That could wrap once more. For SM2 and P-256, R mod p is just above or just below B = R / 2^32.
-// If the top limb of `low` is so near its limit that `count` might wrap, then count + 1 certainly
-// wraps, and gives the same residue. For the other primes R mod p is below 2^33, so a second
-// correction changes only the lowest three limbs.
-template <bool SUBTRACT, class Modulus, int N>
-ECC_FN Words<N> fold_overflow(Words<N> low, u32 count) {
-  const auto r = Modulus::known_r();
-  const bool near_b = r[N - 1] | r[N - 2];
-  const u32 above_b = r[N - 1];
-  if (near_b) count += (SUBTRACT ? low[N - 1] : ~low[N - 1]) < count + above_b;
-  const auto correction = r_mod_p_times<Modulus>(count);
-  const u32 wrapped = SUBTRACT ? -sub(low, low, correction) : add(low, low, correction);
-  if (!near_b) {
-    const auto again = r_mod_p_if<Modulus>(wrapped);
-    ECC_NO_CARRY(SUBTRACT ? Chain<3>::sub(low.limb, low.limb, again.limb, 0)
-                          : Chain<3>::add(low.limb, low.limb, again.limb));
-  }
-  return low;
-}
-
 // Adds each term to low + top 2^(32 N), with its sign, and returns the new top. A reduction may
 // provide a specialisation that does it faster.
 template <class Reduction>
@@ -89,26 +50,107 @@ struct Adder {
      ...);
     return top;
   }
+
+  // Does the same modulo 2^(32 M), where the highest limbs stand in for `top`.
+  template <int... SIGNS, int M, class... Rest>
+  static ECC_FN void wrapping(Words<M>& total, const Rest&... rest) {
+    ((SIGNS > 0 ? add(total, total, rest) : sub(total, total, rest)), ...);
+  }
 };
 
 // Repeats one sign for each term of a parameter pack.
 template <int SIGN, class>
 constexpr int SIGN_OF = SIGN;
 
-template <class Modulus, class Reduction, class... Rest>
-ECC_FN Weak<Modulus, Reduction> sum(const Weak<Modulus, Reduction>& first, const Rest&... rest) {
-  auto low = first.value;
-  const u32 top = Adder<Reduction>::template accumulate<SIGN_OF<1, Rest>...>(low, 0, rest.value...);
-  return {fold_overflow<false, Modulus>(low, top)};
+// A product that is only added or subtracted need not be brought below R first. It then has a few
+// more limbs, in two's complement. A Reduction that allows this provides unreduced(t), which is
+// like reduce(t), and below_r<SIGNED>(value), which takes a sum of a few such values.
+template <class Modulus, class Reduction>
+struct Unreduced {
+  decltype(Reduction::unreduced(Words<2 * Modulus::LIMBS>{})) value;
+  static constexpr int LIMBS = sizeof(value.limb) / sizeof(u32);
+};
+
+// These two give a term for sum, difference or three_halves. On other fields it is an element.
+template <class F>
+ECC_FN F unreduced_product(const F& a, const F& b) {
+  return a * b;
 }
 
-template <class Modulus, class Reduction, class... Rest>
-ECC_FN Weak<Modulus, Reduction> difference(const Weak<Modulus, Reduction>& first,
-                                           const Rest&... rest) {
-  auto low = first.value;
-  const u32 top =
-      Adder<Reduction>::template accumulate<SIGN_OF<-1, Rest>...>(low, 0, rest.value...);
-  return {fold_overflow<true, Modulus>(low, -top)};
+template <class F>
+ECC_FN F unreduced_square(const F& a) {
+  return a.square();
+}
+
+template <class M, class R>
+ECC_FN Unreduced<M, R> unreduced_product(const Weak<M, R>& a, const Weak<M, R>& b) {
+  return {R::unreduced(R::multiply(a.value, b.value))};
+}
+
+template <class M, class R>
+ECC_FN Unreduced<M, R> unreduced_square(const Weak<M, R>& a) {
+  return {R::unreduced(R::square(a.value))};
+}
+
+// Adds the other terms to the first with one SIGN. Each is a Weak or an Unreduced.
+template <int SIGN, class M, class R, class First, class... Rest>
+ECC_FN Weak<M, R> signed_sum(const First& first, const Rest&... rest) {
+  if constexpr (std::is_same_v<First, Weak<M, R>> && (std::is_same_v<First, Rest> && ...)) {
+    auto low = first.value;
+    const u32 top = Adder<R>::template accumulate<SIGN_OF<SIGN, Rest>...>(low, 0, rest.value...);
+    return {fold_overflow<(SIGN < 0), M>(low, SIGN < 0 ? -top : top)};
+  } else {
+    constexpr int LIMBS = Unreduced<M, R>::LIMBS;
+    auto total = first.value.template slice<LIMBS>(0);
+    Adder<R>::template wrapping<SIGN_OF<SIGN, Rest>...>(total,
+                                                        rest.value.template slice<LIMBS>(0)...);
+    return {R::template below_r<(SIGN < 0)>(total)};
+  }
+}
+
+template <class M, class R, class... Rest>
+ECC_FN Weak<M, R> sum(const Weak<M, R>& first, const Rest&... rest) {
+  return signed_sum<1, M, R>(first, rest...);
+}
+
+template <class M, class R, class... Rest>
+ECC_FN Weak<M, R> sum(const Unreduced<M, R>& first, const Rest&... rest) {
+  return signed_sum<1, M, R>(first, rest...);
+}
+
+template <class M, class R, class... Rest>
+ECC_FN Weak<M, R> difference(const Weak<M, R>& first, const Rest&... rest) {
+  return signed_sum<-1, M, R>(first, rest...);
+}
+
+template <class M, class R, class... Rest>
+ECC_FN Weak<M, R> difference(const Unreduced<M, R>& first, const Rest&... rest) {
+  return signed_sum<-1, M, R>(first, rest...);
+}
+
+// Returns 3 a / 2.
+template <class F>
+ECC_FN F three_halves(const F& a) {
+  return sum(a, halved(a));
+}
+
+// Half of an odd value is that value shifted right, plus (p + 1) / 2.
+template <class M, class R>
+ECC_FN Weak<M, R> three_halves(const Unreduced<M, R>& a) {
+  constexpr int LIMBS = Unreduced<M, R>::LIMBS;
+  auto total = a.value, shifted = a.value, half = M::known().template slice<LIMBS>(0);
+  shift_right(shifted, 1);
+  shifted[LIMBS - 1] = std::int32_t(a.value[LIMBS - 1]) >> 1;
+  shift_right(half, 1);
+  u32 carry = 1;
+#pragma unroll
+  for (u32& limb : half.limb) {
+    limb += carry;
+    carry &= limb == 0;
+    limb &= sign_of(a.value[0] << 31);
+  }
+  Adder<R>::template wrapping<1, 1>(total, shifted, half);
+  return {R::template below_r<false>(total)};
 }
 
 // Returns a b - c d.
@@ -123,12 +165,22 @@ ECC_FN F product_minus_square(const F& a, const F& b, const F& c) {
   return a * b - c.square();
 }
 
+template <int N>
+ECC_FN Words<N> merged(const Words<N>& t) {
+  return t;
+}
+
+template <int N>
+ECC_FN Words<2 * N> merged(const SplitProduct<N>& t) {
+  return t.merged();
+}
+
 // Returns a b - subtrahend, with one reduction. Adding p to the high half changes no residue.
 template <class Modulus, class Reduction, int N = Modulus::LIMBS>
 ECC_FN Weak<Modulus, Reduction> product_minus(const Weak<Modulus, Reduction>& a,
                                               const Weak<Modulus, Reduction>& b,
                                               const Words<2 * Modulus::LIMBS>& subtrahend) {
-  const auto both = product(a.value, b.value);
+  const auto both = Reduction::multiply(a.value, b.value);
   auto wide = both.side[0].template slice<2 * N>(0);
   const auto odd = both.side[1].template slice<2 * N>(0);
   const u32 top = Adder<Reduction>::template accumulate<1, -1>(wide, 0, odd, subtrahend);
@@ -139,13 +191,13 @@ ECC_FN Weak<Modulus, Reduction> product_minus(const Weak<Modulus, Reduction>& a,
 template <class M, class R>
 ECC_FN Weak<M, R> product_minus_product(const Weak<M, R>& a, const Weak<M, R>& b,
                                         const Weak<M, R>& c, const Weak<M, R>& d) {
-  return product_minus(a, b, product(c.value, d.value).merged());
+  return product_minus(a, b, R::multiply(c.value, d.value).merged());
 }
 
 template <class M, class R>
 ECC_FN Weak<M, R> product_minus_square(const Weak<M, R>& a, const Weak<M, R>& b,
                                        const Weak<M, R>& c) {
-  return product_minus(a, b, squared(c.value));
+  return product_minus(a, b, merged(R::square(c.value)));
 }
 
 }  // namespace ecc

@@ -1,6 +1,6 @@
 // The field interface for variants whose elements are only kept below R = 2^(32 N), modulo a prime
-// above R / 3 that is known at compile time. That spares the comparison with p after every
-// operation: an overflow is corrected by adding R mod p. No branch or address depends on a value.
+// that is known at compile time. That spares the comparison with p after every operation: an
+// overflow is corrected by adding R mod p. No branch or address depends on a value.
 #pragma once
 #include "mulmod_variants/common/product.cuh"
 #include "mulmod_variants/modulus.cuh"
@@ -17,8 +17,30 @@ ECC_FN auto r_mod_p_if(u32 count) {
   return words;
 }
 
-// Reduction::reduce takes any SplitProduct or 2 N limbs t, and returns a value below R that is
-// t / R mod p if Reduction::MONTGOMERY, and t mod p if not.
+// A Reduction inherits these functions, and may replace them.
+struct ReductionDefaults {
+  // Whether Weak's operators use the products below, even if the Reduction has others for sums.cuh.
+  static constexpr bool DEFAULT_OPERATORS = false;
+
+  template <int N>
+  static ECC_FN auto multiply(const Words<N>& a, const Words<N>& b) {
+    return product(a, b);
+  }
+
+  template <int N>
+  static ECC_FN auto square(const Words<N>& a) {
+    return squared(a);
+  }
+
+  // Returns the same residue below 3 p. A prime that is not above R / 3 needs another function.
+  template <int N>
+  static ECC_FN const Words<N>& below_3p(const Words<N>& a) {
+    return a;
+  }
+};
+
+// Reduction::reduce takes a product or any 2 N limbs t, and returns a value below R that is t / R
+// mod p if Reduction::MONTGOMERY, and t mod p if not.
 template <class Modulus_, class Reduction>
 struct Weak {
   using Modulus = Modulus_;
@@ -31,7 +53,6 @@ struct Weak {
   static ECC_FN Weak one() { return {Reduction::MONTGOMERY ? Modulus::known_r() : Plain{{1}}}; }
 
   static ECC_FN Weak from_plain(Plain a) {
-    ECC_CHECK(Modulus::known()[N - 1] > ~0u / 3, "p is above R / 3");
     ECC_CHECK(bounds::below(a, Modulus::constants().p), "a plain value is below p");
     if constexpr (Reduction::MONTGOMERY) return Weak{a} * Weak{Modulus::constants().r_squared};
     return {a};
@@ -67,13 +88,17 @@ struct Weak {
   }
 
   ECC_FN Weak operator*(const Weak& b) const {
-    return {Reduction::reduce(product(value, b.value))};
+    return {Reduction::reduce(Products::multiply(value, b.value))};
   }
-  ECC_FN Weak square() const { return {Reduction::reduce(squared(value))}; }
+  ECC_FN Weak square() const { return {Reduction::reduce(Products::square(value))}; }
 
  private:
+  using Products = std::conditional_t<Reduction::DEFAULT_OPERATORS, ReductionDefaults, Reduction>;
+
   static ECC_FN Plain below_p(const Plain& a) {
-    const Plain p = Modulus::known(), once = subtract_if_fits(a, 0, p);
+    ECC_CHECK(bounds::below(Reduction::below_3p(a), bounds::times(3, Modulus::known())),
+              "the value is below 3 p");
+    const Plain p = Modulus::known(), once = subtract_if_fits(Reduction::below_3p(a), 0, p);
     return p[N - 1] >> 31 ? once : subtract_if_fits(once, 0, p);
   }
 };

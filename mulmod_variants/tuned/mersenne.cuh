@@ -1,13 +1,12 @@
-// Plain reduction for primes where 2^256 mod p is c or 2^32 + c, with c below 2^10: the high half
-// of the product is multiplied by that and added to the low half. 2^255 - 19 has c = 38, and the
-// secp256k1 prime has 2^32 + 977.
+// Plain reduction modulo 2^255 - 19: the high half of the product is multiplied by c = 2^256 mod p,
+// which is 38, and added to the low half.
 #pragma once
-#include "mulmod_variants/common/weak.cuh"
+#include "mulmod_variants/tuned/products.cuh"
 
 namespace ecc {
 
 template <class Modulus>
-struct MersenneReduction {
+struct MersenneReduction : TunedProducts {
   static constexpr bool MONTGOMERY = false;
 
   // The low half is not merged first: its two sides are the accumulators of the fold.
@@ -25,27 +24,18 @@ struct MersenneReduction {
   // Reduces even + 2^32 odd + 2^256 high, where odd is below 2^224.
   static ECC_FN Words<8> fold(const Words<8>& even, Words<8> odd, const Words<8>& high) {
     const u32 c = Modulus::known_r()[0];
-    const bool shifted = Modulus::known_r()[1];
     Words<9> sum = even.slice<9>(0);
     sum[8] = WideChain<4>::mad(sum.limb, high.limb, c, 0);
     WideChain<4>::mad(odd.limb, high.limb + 1, c, 0);
     Chain<8>::add(sum.limb + 1, sum.limb + 1, odd.limb);
 
-    // What stands above 2^256 now has 11 bits, or 33 if shifted, and is folded once more.
-    Words<8> rest{{sum[8] * c}};
-    if (shifted) {
-      const u32 top = Chain<8>::add(sum.limb + 1, sum.limb + 1, high.limb);
-      const u64 low = u64{sum[8]} * c;
-      Words<2> upper;
-      add(upper, {{u32(low >> 32) + top * c, top}}, {{sum[8], 0}});
-      rest = {{u32(low), upper[0], upper[1]}};
-    }
+    // What stands above 2^256 now has 11 bits, and is folded once more.
+    const Words<8> rest{{sum[8] * c}};
     Words<8> r;
     const Words<8> again = r_mod_p_if<Modulus>(add(r, sum.slice<8>(0), rest));
-    // After an overflow r is less than `rest`, so no carry leaves the limbs that `rest` has.
-    if (shifted) ECC_NO_CARRY(Chain<3>::add(r.limb, r.limb, again.limb));
-    ECC_CHECK(shifted || r[0] <= ~again[0], "no carry leaves the lowest limb");
-    if (!shifted) r[0] += again[0];
+    // After an overflow r is less than `rest`, so no carry leaves the lowest limb.
+    ECC_CHECK(r[0] <= ~again[0], "no carry leaves the lowest limb");
+    r[0] += again[0];
     return r;
   }
 };

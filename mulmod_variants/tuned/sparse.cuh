@@ -3,7 +3,8 @@
 // Both primes are a few signed powers of 2^32, so m p is a few shifted copies of m. A step on the
 // low half of the product leaves less than 2^128 + p, which is more than 2^223 short of 2^256.
 #pragma once
-#include "mulmod_variants/common/weak.cuh"
+#include "mulmod_variants/common/overflow.cuh"
+#include "mulmod_variants/tuned/products.cuh"
 
 namespace ecc {
 
@@ -12,7 +13,7 @@ struct Sm2Steps {
   // The high half of the product is added through operands that would otherwise be zero.
   static ECC_FN Words<8> reduce(const Words<16>& t, u32& overflow) {
     const Words<8> half = step(t.slice<10>(0).slice<12>(0), {}, overflow);
-    ECC_CHECK(overflow == 0, "the first step leaves subtrahend than R");
+    ECC_CHECK(overflow == 0, "the first step leaves less than R");
     return step(join(half, t.slice<8>(12)).slice<12>(0), t.slice<2>(10), overflow);
   }
 
@@ -49,8 +50,10 @@ struct P256Steps {
 };
 
 template <class Modulus, class Steps>
-struct SparseReduction {
+struct SparseReduction : TunedProducts {
   static constexpr bool MONTGOMERY = true;
+  // Guess's kernels run on the operators of P-256, and a paper's variant takes no tuning.
+  static constexpr bool DEFAULT_OPERATORS = std::is_same_v<Steps, P256Steps>;
 
   // The steps leave less than R + p, so the correction of an overflow cannot overflow.
   static ECC_FN Words<8> reduce(const Words<16>& t) {
@@ -61,6 +64,20 @@ struct SparseReduction {
   }
 
   static ECC_FN Words<8> reduce(const SplitProduct<8>& t) { return reduce(t.merged()); }
+
+  static ECC_FN Words<9> unreduced(const Words<16>& t) {
+    u32 overflow;
+    Words<9> sum = Steps::reduce(t, overflow).template slice<9>(0);
+    sum[8] = overflow;
+    return sum;
+  }
+
+  static ECC_FN Words<9> unreduced(const SplitProduct<8>& t) { return unreduced(t.merged()); }
+
+  template <bool SIGNED>
+  static ECC_FN Words<8> below_r(const Words<9>& value) {
+    return fold_top_near_b<SIGNED, Modulus>(value);
+  }
 };
 
 template <class Modulus>

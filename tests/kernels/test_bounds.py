@@ -33,6 +33,8 @@ CASES = [
     ("sos.bn254", 9, BN254, ONES, 'below p R" in operator+'),
     ("tuned.sm2", 1, 2, 0, 'is 0 or 1" in r_mod_p_if'),
     ("tuned.sm2", 2, 2**24 + 1, 0, 'fits a limb" in r_mod_p_times'),
+    ("tuned.sm2", 3, 2**30, 0, 'below 2^30" in r_mod_p_times_signed'),
+    ("tuned.curve25519", 4, 2**32 - 37, ONES, 'only the lowest limbs" in add_short'),
     ("dong.curve25519", 1, 2**24, 0, 'below 2^24" in multiply_add'),
     ("dong.curve25519", 2, 2**32 // 38, ONES, 'leaves the top limb" in fold_carry'),
     ("tuned.bn254", 1, 2 * BN254, 0, 'below 2 p" in square'),

@@ -34,10 +34,10 @@ def code(*lines):
 @needs_its_nvcc
 @pytest.mark.parametrize("curve", ["sm2", "p256"])
 @pytest.mark.parametrize("operation", ["mulmod", "sqrmod"])
-def test_no_placeholder_is_left_and_a_step_has_fewer_additions(curve, operation):
+def test_no_placeholder_is_left_and_a_step_has_fewer_additions_and_shifts(curve, operation):
     def additions(path):
         step = disassembler.summarise(path, operation, chained=True).step_opcodes
-        return sum(count for opcode, count in step.items() if opcode.startswith("IADD3"))
+        return sum(count for opcode, count in step.items() if opcode.startswith(("IADD3", "SHF")))
 
     fused, plain = (cubin(name, "sm_90", curve, operation) for name in ("tuned-iadd3", "tuned"))
     assert fused.name.endswith(FUSED_SUFFIX)

@@ -9,11 +9,15 @@ from eccbench import catalog
 from eccbench.backends.program import Program
 from eccbench.build.plan import make_plan, plan_of
 from eccbench.catalog.declarations import Kernel
-from eccbench.curves import CURVES, MODULI, Curve
+from eccbench.curves import CURVES, MODULI, Curve, limb_count
 from eccbench.operations import expected
-from eccbench.reference import weierstrass
+from eccbench.reference import schemes, weierstrass
 
-NAMES = ["sm2", "p256", "secp256k1"]
+MONTGOMERY = ["sm2", "p256"]
+WEAK_FIELDS = [
+    *itertools.product(["tuned"], [*MONTGOMERY, "secp256k1", "p384", "p521"]),
+    *itertools.product(["tuned-iadd3"], MONTGOMERY),
+]
 # The window widths in constant time and in variable time.
 WIDTHS = {"fixed-base": (8, 16), "variable-base": (4, 5)}
 GENERAL_WIDTHS = {"fixed-base": 5, "variable-base": 4}
@@ -78,21 +82,74 @@ def test_scalars_that_are_hard_for_a_width(backend, entry):
     assert Program(backend, plan_of(entry)).evaluate(rows) == want
 
 
-@pytest.mark.parametrize(
-    ("field", "name"),
-    [*itertools.product(["tuned"], NAMES), *itertools.product(["tuned-iadd3"], NAMES[:2])],
-)
+def probe(backend, field, name, function, outputs):
+    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": [*map(str, range(outputs))]}
+    kernel = Kernel(header="tests/kernels/probes/sums.cuh", function=function)
+    variant = catalog.field_variant(field, name)
+    return Program(backend, make_plan(name, variant, kernel, on_points=False, **columns))
+
+
+def near_wrapping(name, reach):
+    """Returns values within `reach` corrections, or as many units of the top limb, of 0 and R."""
+    p, limit = MODULI[name], 1 << 32 * limb_count(name)
+    places = [step * i for step in (limit >> 32, limit % p) for i in range(-reach, reach + 1)]
+    places += [limit // 2, p // 3, p]
+    return sorted({(place + offset) % limit for place in places for offset in (-2, -1, 0, 1)})
+
+
+@pytest.mark.parametrize(("field", "name"), WEAK_FIELDS)
 def test_sums_and_inverses_of_values_that_are_not_reduced(backend, field, name):
-    p, r = MODULI[name], 1 if name == "secp256k1" else 2**256
-    outputs = ["two", "three", "less", "much_less", "half", "cross", "less_square", "inverse"]
-    columns = {"scalars": ("rows",), "inputs": ["a", "b"], "outputs": outputs}
-    kernel = Kernel(header="tests/kernels/probes/sums.cuh", function="probe")
-    plan = make_plan(name, catalog.field_variant(field, name), kernel, on_points=False, **columns)
-    places = [*(step * i for step in (1 << 224, 2**256 - p) for i in range(-3, 4)), 2**255, p // 3]
-    values = {(place + offset) % 2**256 for place in places for offset in (-2, -1, 0, 1)}
-    rows = [*itertools.product(sorted(values), repeat=2)]
-    for (a, b), (*sums, inverse) in zip(rows, Program(backend, plan).evaluate(rows), strict=True):
-        right = [a + b, a + 2 * b, a - b, a - 3 * b, a * pow(2, -1, p)]
-        right += [(a - b) * factor * pow(r, -2, p) for factor in (a, b)]
+    p = MODULI[name]
+    scale, half = pow(2, -256, p) if name in MONTGOMERY else 1, pow(2, -1, p)
+    rows = [*itertools.product(near_wrapping(name, 3), repeat=2)]
+    results = probe(backend, field, name, "probe", 12).evaluate(rows)
+    for (a, b), (*sums, inverse) in zip(rows, results, strict=True):
+        ab, bb = a * b * scale, b * b * scale
+        right = [a + b, a + 2 * b, a - b, a - 3 * b, a * half]
+        right += [(a - b) * factor * scale**2 for factor in (a, b)]
+        right += [a + bb, bb - 2 * ab, bb - 3 * a, 3 * ab * half]
         assert [value % p for value in sums] == [value % p for value in right]
-        assert inverse == (a % p and pow(a, -1, p))
+        assert inverse == (a % p and pow(a * scale, -1, p))
+
+
+@pytest.mark.parametrize(("field", "name"), WEAK_FIELDS)
+def test_every_top_is_folded_where_the_correction_wraps(backend, field, name):
+    p, limit = MODULI[name], 1 << 32 * limb_count(name)
+    # The top of an unreduced product is near this, at most.
+    largest = {"secp256k1": 2**32, "p521": 2**23}.get(name, 1)
+    tops = {largest * i + j for i in range(-4, 5) for j in range(-2, 3)}
+    cases = [
+        (low, top)
+        for top in sorted(tops)
+        for value in near_wrapping(name, 2)
+        for low in (value, (value - top * (limit % p)) % limit)
+    ]
+    results = probe(backend, field, name, "fold_tops", 2).evaluate(
+        [(low, top % limit) for low, top in cases]
+    )
+    assert [(a % p, b % p) for a, b in results] == [
+        ((low + top * limit) % p,) * 2 for low, top in cases
+    ]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    catalog.select(["ecdsa-verify"], (), ["tuned-iadd3", "tuned-vartime"]),
+    ids=lambda b: b.name,
+)
+def test_r_plus_n_matches_x_only_below_p(backend, entry):
+    """With e = 0 and s = r, a verifier's sum is the key itself."""
+    curve = CURVES[entry.curve]
+    p, n = curve.p, curve.n
+
+    def point_from(start):
+        for x in itertools.count(start):
+            if schemes.valid_key(
+                curve, key := (x, pow(x**3 + curve.a * x + curve.b, (p + 1) // 4, p))
+            ):
+                return key
+
+    small, large = point_from(1), point_from(n + 1)
+    cases = [(large, large[0] - n), (small, small[0] + p - n), (small, small[0] + 2**256 - n)]
+    rows = [(*key, 0, r, r) for key, r in cases]
+    assert Program(backend, plan_of(entry)).evaluate(rows) == [(1,), (0,), (0,)]

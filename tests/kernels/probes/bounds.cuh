@@ -44,6 +44,8 @@ template <class Modulus, class Reduction>
 ECC_FN void planted(Weak<Modulus, Reduction>, u32 which, const Words<8>& a, const Words<8>& b) {
   if (which == 1) r_mod_p_if<Modulus>(a[0]);
   if (which == 2) fold_overflow<false, Modulus>(b, a[0]);
+  if (which == 3) r_mod_p_times_signed<Modulus>(a[0]);
+  if (which == 4) add_short<false, Modulus>(b, a.slice<1>(0));
 }
 
 template <class Modulus, class Multiplier, class Carries>
