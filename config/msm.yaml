@@ -2,9 +2,11 @@
 # with 80 GB.
 include:
   - msm.*
-  - msm-*.tuned-tensor
+  - msm-*.tuned-tensor*
 experiments: []
 msm_batches: [4096, 16384, 65536, 262144, 1048576, 4194304, 16777216, 67108864]
+# The batched affine additions share one inversion in a block, so they also get a larger block.
+msm_shapes: [[128, 4], [128, 3], [256, 2]]
 search_at_per_sm: [512, 32768]
 profile_at_per_sm: 32768
 seconds_per_batch: 0.3

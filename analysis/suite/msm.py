@@ -81,8 +81,9 @@ def draw_times(data: Data, run: str) -> Figure:
         "Time of a multi-scalar multiplication, by the number of points. The scalars are uniform. "
         "The time runs from plain scalars and converted points in device memory to the affine sum, "
         "with the last step on the CPU. The points are medians with 95% intervals. The peers ran "
-        "on an H100 outside this suite, and only sppark's output was checked. The time of "
-        f"era-bellman-cuda leaves out its last doublings. {style.origin(run, ours)}"
+        "on an H100 outside this suite, without precomputed multiples, and only sppark's output "
+        "was checked. The time of era-bellman-cuda leaves out its last doublings. "
+        f"{style.origin(run, ours)}"
     )
     keys = lines.variant_keys(data, sorted({*ours["variant"]}), **looks.OPEN)
     return style.finished(figure, caption, keys + lines.keys(peer_looks), across=4)

@@ -234,5 +234,9 @@ def plan_of(benchmark: Benchmark) -> Plan:
         output_rows=1 if operation.sums_rows else None,
     )
     if (pipeline := benchmark.kernel.pipeline) and not plan.derived.error:
-        return _expansion(pipeline)(replace(plan, pipeline=pipeline))
+        expand = _expansion(pipeline)
+        try:
+            return expand(replace(plan, pipeline=pipeline))
+        except (Exception, SystemExit) as error:
+            raise EccbenchError(f"expand() of the pipeline {pipeline} failed: {error!r}") from None
     return plan

@@ -107,6 +107,8 @@ class FieldVariant(Attribution):
     block_wide: bool = False
     # Whether all threads of a warp must call its functions together, though it has one lane.
     whole_warps: bool = False
+    # An element in memory takes at most this many times the bytes of a plain value.
+    size_factor: Annotated[float, Field(ge=1, le=8)] = 1
     # A general variant works for any odd modulus, and the compiler does not get to see which.
     general: bool
     moduli: Annotated[tuple[str, ...], Field(min_length=1)] = BUILT_IN

@@ -1,15 +1,13 @@
 """The macros of windows.cuh and sorting.cuh, and the constants of terms.cuh."""
 
 import itertools
-import runpy
 from fractions import Fraction
 
 from eccbench.build.derivation import Derived
 from eccbench.curves import Curve
-from eccbench.files import ROOT
 from eccbench.limbs import to_column
-
-Vector = tuple[int, int]
+from eccbench.reference import endomorphism as glv
+from eccbench.reference.endomorphism import Vector
 
 # A tile's items and the bins take 44 of the 48 KiB of shared memory that a kernel can declare.
 _SORT_SIZES = {"SORT_THREADS": 512, "TILE": 4096, "BINS": 2048, "MAX_GROUPS": 8192}
@@ -31,9 +29,8 @@ def _decomposition(n: int, basis: tuple[Vector, Vector], bits: int) -> tuple[int
 
 def _split(curve: Curve, bits: int) -> tuple[int, list[int]]:
     """Chooses the two of the three shortest vectors that give the shortest halves."""
-    tuned = runpy.run_path(str(ROOT / "ecops/tuned/constants.py"))
-    beta, factor = tuned["endomorphism"](curve)
-    first, second = tuned["basis"](curve.n, factor)
+    beta, factor = glv.endomorphism(curve)
+    first, second = glv.basis(curve.n, factor)
     shortest = first, second, (second[0] - first[0], second[1] - first[1])
     bases = itertools.combinations(shortest, 2)
     bound, values = min(_decomposition(curve.n, basis, bits) for basis in bases)

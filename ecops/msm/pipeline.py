@@ -1,13 +1,14 @@
 """The buffers and launches of Pippenger's method, around a variant's accumulation kernel."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 
 from eccbench.build.plan import Buffer, Launch, Plan, Role, Shape, Step
 from eccbench.catalog.declarations import OnCpu, Stage
 from eccbench.curves import limb_count
+from eccbench.files import ROOT
 
 _WARP = 32
 # With these widths, the groups and a group's buckets fit the counters in shared memory.
@@ -127,10 +128,14 @@ def _schedule(plan: Plan, rows: int, shape: Shape, multiprocessors: int) -> Iter
     yield Step("reduction", "collect_byte_sums", 32 * limb_count(plan.curve), sizes)
 
 
+def _element_bytes(plan: Plan) -> int:
+    return 4 * math.ceil(plan.field.size_factor * limb_count(plan.curve))
+
+
 def _buffers(plan: Plan) -> dict[str, Buffer]:
     """The scratch arrays that a variant declares get one entry for each segment."""
-    width = 4 * limb_count(plan.curve)
-    affine, xyzz = ("ecc::Affine<Curve>", 2 * width), ("ecc::msm::Xyzz<Field>", 4 * width)
+    width, element = 4 * limb_count(plan.curve), _element_bytes(plan)
+    affine, xyzz = ("ecc::Affine<Curve>", 2 * element), ("ecc::msm::Xyzz<Field>", 4 * element)
     word, item = ("u32", 4), ("ecc::msm::Item", 8)
 
     def sized(
@@ -138,7 +143,9 @@ def _buffers(plan: Plan) -> dict[str, Buffer]:
     ) -> Buffer:
         return Buffer(name, role, *entry, entries_for=lambda rows: count(Layout(plan, rows)))
 
-    per_segment = {b.name: (b.type, b.entry_bytes) for b in plan.buffers("scratch")}
+    per_segment = {
+        b.name: (b.type, b.entry_bytes // width * element) for b in plan.buffers("scratch")
+    }
     per_segment |= {"heads": xyzz, "head_buckets": word}
     buffers = [
         *plan.buffers("input", "output"),
@@ -194,10 +201,11 @@ def expand(plan: Plan) -> Plan:
         reads=("byte_sums",),
         writes=("out_x", "out_y"),
     )
-    sources = (str(Path(__file__).with_name(name)) for name in ("final_sum.cpp", "xyzz.cuh"))
+    sources = (str(ROOT / "ecops/msm" / name) for name in ("final_sum.cpp", "xyzz.cuh"))
+    conversion = launch("convert_points", "rows", "in_x in_y points")
     return replace(
         plan,
-        setup=(launch("convert_points", "rows", "in_x in_y points"),),
+        setup=(replace(conversion, arguments=(str(_element_bytes(plan)),)),),
         launches=(
             *(launch(kernel, *names, sorting_shape) for kernel, names in _SORTING.items()),
             *(launch(kernel, *names) for kernel, names in _ON_THE_FIELD.items()),

@@ -64,9 +64,11 @@ ECC_FN void split(Words<N> k, SignedScalar (&parts)[PARTS]) {
 }
 
 // Converts the points to the field's form, with x and y side by side. This is the only step that
-// is timed apart.
-template <class Curve, class Plain>
+// is timed apart. Every buffer has ELEMENT_BYTES for each field element.
+template <class Curve, int ELEMENT_BYTES, class Plain>
 ECC_FN void convert_points(u32 rows, const Plain* x, const Plain* y, Affine<Curve>* points) {
+  static_assert(sizeof(typename Curve::Field) <= ELEMENT_BYTES,
+                "an element is too large for msm's buffers: raise the field's size_factor");
   const u32 row = umin(thread_index(), rows - 1);
   const auto point = Affine<Curve>::from_plain(x[row], y[row]);
   if (thread_index() < rows) points[row] = {point.x, canonical(point.y)};

@@ -1,10 +1,11 @@
 """Measuring, evaluating and drawing a multi-scalar multiplication, and plug-ins for it."""
 
 import json
+import shutil
 from unittest import mock
 
 import pytest
-from support import made_up_piece, store
+from support import edit, made_up_piece, store
 
 from eccbench import backends, catalog, settings
 from eccbench.analysis import outputs
@@ -13,6 +14,7 @@ from eccbench.analysis.data.runs import Source
 from eccbench.backends.program import Program
 from eccbench.build.plan import Shape
 from eccbench.errors import EccbenchError
+from eccbench.files import ROOT
 from eccbench.measure import profile
 from eccbench.measure.job import Job, jobs_of
 from eccbench.records import Device
@@ -85,6 +87,19 @@ def test_plug_ins_are_measured_and_one_missing_term_is_found(cli, backend_name):
     results = {m["variant"]: m.get("result") for piece in pieces for m in piece["measurements"]}
     assert [*results["on-sos"]["stages"]] == ["sorting", "accumulation", "reduction", "CPU"]
     assert not results["serial"].get("stages")
+
+
+def test_a_copy_of_the_pipeline_works_and_a_fault_in_it_is_named(cli):
+    pipeline = shutil.copy(ROOT / "ecops/msm/pipeline.py", cli.folder / "mine.py")
+    manifest = MANIFEST.replace("ecops/msm/pipeline.py", pipeline.name)
+    (cli.folder / "eccbench.toml").write_text(manifest)
+    (cli.folder / "serial.cuh").write_text(SERIAL)
+    command = "eval", "msm", "--curve", "bn254", "--plugin", ".", "--variant", "on-sos"
+    command, term = (*command, "--backend", "host"), '{"k": "1", "x": "1", "y": "2"}'
+    assert int(json.loads(cli(*command, stdin=term).stdout)["y"], 16) == 2
+    edit(pipeline, '"in_x in_y points"', '"in_x in_y pionts"')
+    said = cli(*command, stdin=term, status=1).stderr
+    assert "mine.py failed: KeyError('pionts')" in said and "Traceback" not in said
 
 
 def test_the_launch_under_the_profiler_is_checked_too(monkeypatch):

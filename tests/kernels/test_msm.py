@@ -1,6 +1,7 @@
 """Multi-scalar multiplication against Python integers, on both back ends."""
 
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -12,6 +13,7 @@ from eccbench.backends.program import Batch, Program
 from eccbench.build import plan as plans
 from eccbench.build.plan import Shape, plan_of
 from eccbench.curves import CURVES
+from eccbench.errors import CompileError
 from eccbench.measure.inputs import seeds_from
 from eccbench.measure.terms import Terms
 from eccbench.operations import OPERATIONS
@@ -41,6 +43,16 @@ def test_known_sums(backend, entry):
     )
     for terms, want in known_sums(entry.curve):
         assert program.evaluate(terms) == [want]
+
+
+@pytest.mark.parametrize("variant", ["tuned", "tuned-tensor-affine"])
+def test_a_field_with_larger_elements_gets_larger_buffers_or_a_clear_error(backend, variant):
+    dpf, shape = catalog.find("mulmod", "bn254", "dpf").field, Shape(32, 1)
+    entry = replace(catalog.find("msm", "bn254", variant), field=dpf)
+    assert_right_on_generated_terms(backend, Program(backend, plan_of(entry), shape), "msm", 300)
+    undeclared = replace(entry, field=entry.field.model_copy(update={"size_factor": 1}))
+    with pytest.raises(CompileError, match="raise the field's size_factor"):
+        Program(backend, plan_of(undeclared), shape)
 
 
 @each_curve
