@@ -10,16 +10,6 @@
 
 namespace ecc {
 
-template <int N>
-ECC_FN Words<2 * N> merged_product(const SplitProduct<N>& product) {
-  return product.merged();
-}
-
-template <int N>
-ECC_FN Words<N> merged_product(const Words<N>& product) {
-  return product;
-}
-
 // Returns a + b without reducing it. Requires a < p and b <= p, so the result is below 2 p.
 template <class F>
 ECC_FN auto loose_sum(F a, const F& b) {
@@ -70,13 +60,13 @@ struct Fq2Products {
   // the second, both parts are positive, and below 3 p^2.
   static ECC_FN auto wide_product(const Fq2<F>& a, const Fq2<F>& b) {
     using M = typename F::Multiplier;
-    const auto first = merged_product(M::multiply(a.real.value, b.real.value));
-    const auto second = merged_product(M::multiply(loose_negative(a.imaginary), b.imaginary.value));
+    const auto first = merged(M::multiply(a.real.value, b.real.value));
+    const auto second = merged(M::multiply(loose_negative(a.imaginary), b.imaginary.value));
     Fq2<Words<2 * F::N>> both;
     add(both.real, first, second);
     sub(both.imaginary, second, first);
     const auto cross = M::multiply(loose_sum(a.real, a.imaginary), loose_sum(b.real, b.imaginary));
-    add(both.imaginary, both.imaginary, merged_product(cross));
+    add(both.imaginary, both.imaginary, merged(cross));
     return both;
   }
 

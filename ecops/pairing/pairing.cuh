@@ -72,8 +72,8 @@ ECC_FN bool load_any_pair(Walk<Q>& walk, const Plain* const* columns, u32 row) {
 
 // Computes the checks of EIP-197. A batch element has two pairs, which share their squarings.
 // `span` is the number of elements in the check that starts there, and 0 for an element that
-// continues a check and so has no output. The last column is the output: 1 if the product of the
-// pairings is 1, 0 if it is not, and invalid_output() if a point is not in its group. The field
+// continues a check, whose output means nothing. The last column is the output: 1 if the product of
+// the pairings is 1, 0 if it is not, and invalid_output() if a point is not in its group. The field
 // must have one lane.
 template <class Q, class Plain, class... Rest>
 ECC_FN void pairing_checks(u32 rows, const Plain* span, Rest*... rest) {

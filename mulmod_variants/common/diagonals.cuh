@@ -21,10 +21,7 @@ template <int N>
 ECC_FN Words<2 * N> diagonal_square(const Words<N>& a) {
   SplitProduct<N> above{};
   Diagonals<N>::above_diagonal(above.side[0].limb, above.side[1].limb, a.limb, a.limb);
-  Words<2 * N> sum = above.merged();
-  shift_left(sum, 1);
-  WideChain<N>::add_squares(sum.limb, a.limb);
-  return sum;
+  return completed_square(above.merged(), a);
 }
 
 }  // namespace ecc

@@ -30,16 +30,20 @@ ECC_FN SplitProduct<N, ROWS> product(const Words<N>& a, const Words<ROWS>& b) {
   return sum;
 }
 
-// Returns a^2, with N (N + 1) / 2 multiplies: twice the products above the diagonal, plus the
-// diagonal.
+// Returns a^2, from the sum of the products a[i] a[j] with i < j: twice that, plus the diagonal.
+template <int N>
+ECC_FN Words<2 * N> completed_square(Words<2 * N> above_diagonal, const Words<N>& a) {
+  shift_left(above_diagonal, 1);
+  WideChain<N>::add_squares(above_diagonal.limb, a.limb);
+  return above_diagonal;
+}
+
+// Returns a^2, with N (N + 1) / 2 multiplies.
 template <int N>
 ECC_FN Words<2 * N> squared(const Words<N>& a) {
   SplitProduct<N> above{};
   Schoolbook<N, N>::above_diagonal(above.side[0].limb, above.side[1].limb, a.limb, a.limb);
-  Words<2 * N> sum = above.merged();
-  shift_left(sum, 1);
-  WideChain<N>::add_squares(sum.limb, a.limb);
-  return sum;
+  return completed_square(above.merged(), a);
 }
 
 }  // namespace ecc

@@ -16,10 +16,7 @@ struct TunedProducts : ReductionDefaults {
 
   template <int N>
   static ECC_FN Words<2 * N> square(const Words<N>& a) {
-    Words<2 * N> sum = above_diagonal(a);
-    shift_left(sum, 1);
-    WideChain<N>::add_squares(sum.limb, a.limb);
-    return sum;
+    return completed_square(above_diagonal(a), a);
   }
 
   // Returns the sum of the products a[i] a[j] with i < j. Its lowest and highest limbs are zero.

@@ -46,6 +46,13 @@ def test_no_placeholder_is_left_and_a_step_has_fewer_additions_and_shifts(curve,
     assert not any(left in listing for left in ("PMTRIG", "0xd4,", "0xe8,", "0xb2,", "0x8e,"))
 
 
+@needs_its_nvcc
+@pytest.mark.parametrize("job", ["variable-base.sm2", "ecdsa-verify.p256"])
+def test_whole_curve_operations_are_rewritten(job):
+    operation, curve = job.split(".")
+    assert cubin("tuned-iadd3", "sm_90", curve, operation).name.endswith(FUSED_SUFFIX)
+
+
 def test_another_architecture_gets_the_code_of_tuned():
     assert words(cubin("tuned-iadd3", "sm_80")) == words(cubin("tuned", "sm_80"))
 

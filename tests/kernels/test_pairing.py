@@ -188,12 +188,17 @@ class SecretPoints(Subject):
 @pytest.mark.parametrize(
     "job",
     [
-        *("pairing.bn254", "pairing-check.bn254", "point-add.bn254", "point-double.sm2"),
-        *("variable-base.p256", "variable-base.p192"),
+        *("point-double.sm2.tuned", "variable-base.p256.tuned", "variable-base.p192.tuned"),
+        *(
+            f"{operation}.bn254.{variant}"
+            for operation in ("pairing", "pairing-check", "point-add")
+            for variant in ("tuned", "tuned-tensor")
+        ),
+        "variable-base.bls12-381.tuned-tensor",
     ],
 )
 def test_no_branch_or_address_depends_on_a_point(job):
-    found = taint.check(SecretPoints(catalog.find(*job.split("."), "tuned"), DEFAULT_SHAPE))
+    found = taint.check(SecretPoints(catalog.find(*job.split(".")), DEFAULT_SHAPE))
     assert (found.branches, found.addresses) == (0, 0)
 
 
