@@ -18,6 +18,8 @@ _STEPS = (16, 112)
 # A grid that stays on the card is timed for so many instructions, and a wave of blocks for at most
 # so many. The rest are only counted.
 _GRID_SAMPLE, _WAVE_SAMPLE = 12_000_000, 32_000_000
+# The grid's sample grows with its rows beyond these, since the first pass over them is untypical.
+_SAMPLED_ROWS = 16_384
 # That grid's instructions are counted with these rows for each thread, in which they are linear.
 _ROWS_PER_THREAD = (1, 2)
 # A wave of blocks that takes longer than this shows the steady state by itself.
@@ -61,10 +63,10 @@ class _Benchmark:
             return self._of_whole_launch(rows, steps)
         few, many = (self._count(count * instances, steps) for count in _ROWS_PER_THREAD)
         issued = blocks * _extrapolated(_ROWS_PER_THREAD, (few, many), rows / instances)
-        if issued < _GRID_SAMPLE:
+        if issued < (sample := _GRID_SAMPLE * max(rows // _SAMPLED_ROWS, 1)):
             return self._of_whole_launch(rows, steps)
         launch = self.program.prepare(self._inputs, rows, steps, in_step=False)
-        statistics = self.program.time(launch, blocks, sample=_GRID_SAMPLE)
+        statistics = self.program.time(launch, blocks, sample=sample)
         return issued * statistics.cycles / statistics.issued, statistics
 
     def _of_waves(self, rows: int, steps: int) -> tuple[float, Statistics]:

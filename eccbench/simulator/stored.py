@@ -13,7 +13,7 @@ from eccbench.simulator.machine import machines
 
 NAME = "predictions.json"
 # Raise this when a change to the simulator changes its predictions, and refresh them.
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 
 class Outcome(Model):
