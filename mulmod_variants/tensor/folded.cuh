@@ -10,10 +10,10 @@ namespace ecc {
 // the checking build follows them. One run of a formula thus proves its bounds.
 #ifdef ECC_CHECK_BOUNDS
 struct Range {
-  int least, most;
+  long long least, most;
 
   Range() = default;
-  Range(int from, int to) : least(from), most(to) {}
+  Range(long long from, long long to) : least(from), most(to) {}
   Range plus(const Range& b) const { return {least + b.least, most + b.most}; }
   Range minus(const Range& b) const { return {least - b.most, most - b.least}; }
   Range halved() const { return {least >> 1, most / 2 + 1}; }
@@ -21,7 +21,7 @@ struct Range {
 #else
 struct Range {
   Range() = default;
-  ECC_FN Range(int, int) {}
+  ECC_FN Range(long long, long long) {}
   ECC_FN Range plus(const Range&) const { return {}; }
   ECC_FN Range minus(const Range&) const { return {}; }
   ECC_FN Range halved() const { return {}; }
@@ -42,7 +42,7 @@ class Folded : Range {
 
   // Takes any N limbs, which are below R < 2^(SPARE_BITS + 1) p.
   ECC_FN explicit Folded(const Words<N>& a)
-      : Range(0, 2 << tensor::SPARE_BITS), value_(a.template slice<N + 1>(0)) {}
+      : Range(0, 2ll << tensor::SPARE_BITS), value_(a.template slice<N + 1>(0)) {}
 
   // Takes any 2 N limbs. All threads of a warp must call this together.
   static ECC_FN Folded of(const Words<2 * N>& t) {

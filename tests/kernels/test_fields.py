@@ -19,9 +19,11 @@ def test_the_rest_of_the_interface(backend, entry):
 
 
 def test_every_general_variant_is_offered_on_four_moduli():
+    four = {"sm2", "sm2-n", "p256", "bn254"}
     for name in {entry.variant for entry in FIELDS if entry.field.general}:
         offered = {entry.curve for entry in FIELDS if entry.variant == name}
-        assert offered >= {"sm2", "sm2-n", "p256", "bn254"}
+        # Of these, only BN254 has the spare bit that `tensor` needs.
+        assert offered & four == ({"bn254"} if name == "tensor" else four)
 
 
 @pytest.mark.parametrize("p", [*MODULI.values(), 3 * 5 * 17 * 257 * (2**127 - 1)])

@@ -39,11 +39,11 @@ def test_list_has_a_constant_time_tuned_for_every_secret_and_it_is_the_default(c
         assert entry.variant == "tuned" or entry.operation in OF_A_FIELD, entry.name
 
 
-def test_only_verification_and_eagls_tower_default_to_variable_time():
+def test_only_verification_msm_and_eagls_tower_default_to_variable_time():
     defaults = map(default, catalog.by_job(catalog.benchmarks(PLUGINS)))
     assert {b.operation for b in defaults if not b.constant_time and b.curve != "bn254-eagl"} == {
-        "ecdsa-verify",
-        "sm2-verify",
+        *("ecdsa-verify", "sm2-verify"),
+        *("msm", "msm-equal", "msm-sparse"),
     }
 
 
