@@ -40,6 +40,9 @@ class Shape(NamedTuple):
 
 
 DEFAULT_SHAPE = Shape(128, 4)
+# Longer points than these get all registers. With fewer, ptxas turns some selects into stores to
+# the stack that only one of the two cases makes, and such a kernel is not constant time.
+_MOST_SHORT_LIMBS, ALL_REGISTERS = 8, Shape(128, 2)
 
 
 @dataclass(frozen=True)
@@ -143,7 +146,10 @@ class Plan:
 
     @property
     def default_shape(self) -> Shape:
-        return DEFAULT_SHAPE if self.lanes <= DEFAULT_SHAPE.threads else Shape(512, 1)
+        if self.lanes > DEFAULT_SHAPE.threads:
+            return Shape(512, 1)
+        has_long_points = self.on_points and limb_count(self.curve) > _MOST_SHORT_LIMBS
+        return ALL_REGISTERS if has_long_points else DEFAULT_SHAPE
 
     def buffers(self, *roles: Role) -> list[Buffer]:
         used = (buffer for launch in self.launches for buffer in launch.buffers)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from eccbench import backends, catalog, settings
+from eccbench.build.plan import ALL_REGISTERS, Shape, plan_of
 from eccbench.cli.options import (
     BackendOption,
     FormatOption,
@@ -23,6 +24,14 @@ from eccbench.leaks.subject import Subject, secret_columns
 from eccbench.records.leaks import CHECKS
 
 _NAMES = ("operation", "curve", "variant", "constant_time")
+_SHAPE_HELP = (
+    "The launch shape whose cubin is checked. By default 512x1, and 128x2 for points of more than "
+    "256 bits."
+)
+
+
+def _usual_shape(benchmark: catalog.Benchmark) -> Shape:
+    return ALL_REGISTERS if plan_of(benchmark).default_shape == ALL_REGISTERS else Shape(512, 1)
 
 
 def subjects_named(names: Sequence[str], plugins: Sequence[Path]) -> list[Subject]:
@@ -37,7 +46,7 @@ def constant_time(
     operation: Names = None,
     curve: Names = None,
     variant: Names = None,
-    shape: Annotated[str, typer.Option(help="The launch shape whose cubin is checked.")] = "512x1",
+    shape: Annotated[str | None, typer.Option(help=_SHAPE_HELP)] = None,
     out: OutOption = Path("runs"),
     backend: BackendOption = None,
     plugin: PluginOption = None,
@@ -51,7 +60,7 @@ def constant_time(
     """
     resolved = settings.resolve({"results": str(out)}, plugins=plugin or ())
     chosen = [
-        Subject(b, launch_shape(shape))
+        Subject(b, launch_shape(shape) if shape else _usual_shape(b))
         for b in catalog.select(operation or (), curve or (), variant or (), resolved.plugins)
         if any(secret_columns(b.operation))
         and (variant or b.attribution.role == "tuned" or (b.plugin and not b.ranks_fields))

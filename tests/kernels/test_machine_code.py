@@ -60,6 +60,16 @@ def test_the_multiplication_with_spare_bits_spills_no_carry(curve):
     assert code(f"mulmod.{curve}.tuned").carry_spills == 0
 
 
+@pytest.mark.parametrize(
+    "name", ["p384.tuned", "p521.tuned", "bls12-381.tuned", "bls12-381.tuned-tensor"]
+)
+def test_by_default_no_condition_decides_a_store_to_the_stack(name):
+    """With 128 registers, three of these have such stores, and a secret is their condition."""
+    _, listing = disassemble(catalog.find("variable-base", *name.split(".")), "sm_90")
+    guards = re.findall(r"(@\S+)? +STL\b", listing)
+    assert {*guards} == {""}
+
+
 @pytest.mark.parametrize("variant", ["sos", "dpf", "rns", "cgbn-style-4", "ci-2thread"])
 def test_a_general_variant_is_one_cubin_for_all_moduli_of_a_size(variant):
     plans = [plan_of(catalog.find("mulmod", curve, variant)) for curve in ("sm2", "sm2-n", "p256")]
