@@ -31,4 +31,4 @@ include:
   - ecd*.secp256k1.gecc
 experiments:
   [intervals, latencies, pairs, ratios, warps, banks, fetch, int-and-float, l2, l1, bandwidths,
-   units, scoreboards, distances, control, loops]
+   units, scoreboards, distances, control, clocks, loops]

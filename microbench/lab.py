@@ -11,7 +11,7 @@ from eccbench.backends import exclusive, open_backend
 from eccbench.digests import code_of, digest
 from eccbench.errors import EccbenchError
 from eccbench.measure.provenance import provenance
-from eccbench.microbench import bandwidths, l1, l2, loops, sources
+from eccbench.microbench import bandwidths, clocks, l1, l2, loops, sources
 from eccbench.microbench.bench import Bench, Image, Trial, opened, workshop
 from eccbench.microbench.experiments import COMPILER_CAN_BUILD, TRIALS, Writer
 from eccbench.microbench.sequences import compiled, patterns, rewriter
@@ -22,7 +22,7 @@ from eccbench.sass import isa
 from eccbench.settings import Settings
 
 # The experiments that are CUDA kernels, each with its `texts`, `measure` and `fingerprint_parts`.
-KERNELS = {"l2": l2, "l1": l1, "bandwidths": bandwidths, "loops": loops}
+KERNELS = {"l2": l2, "l1": l1, "bandwidths": bandwidths, "clocks": clocks, "loops": loops}
 
 
 def _latency(bench: Bench, probe: Trial, image: Image | isa.UnbuildableError) -> Point:
@@ -99,14 +99,14 @@ def _record(bench: Bench, experiment: Experiment) -> LabRecord:
         points = _points(bench, experiment)
     except EccbenchError as error:
         points = [Point(labels={}, error=f"it stopped: {error}")]
-    clocks = [timing.sm_clock_mhz for timing in bench.timings if timing.sm_clock_mhz]
+    reported = [timing.sm_clock_mhz for timing in bench.timings if timing.sm_clock_mhz]
     return LabRecord(
         format=records.FORMAT,
         experiment=experiment,
         provenance=provenance(bench.backend.device, {"seed": bench.seed}),
         fingerprint=fingerprint(experiment, bench.target, bench.by_compiler),
         built_by="compiler" if bench.by_compiler or experiment in KERNELS else "rewriter",
-        sm_clock_mhz=median_low(clocks) if clocks else None,
+        sm_clock_mhz=median_low(reported) if reported else None,
         throttled_by=sorted({cause for timing in bench.timings for cause in timing.throttled_by}),
         points=points,
     )

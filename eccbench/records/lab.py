@@ -13,7 +13,7 @@ from eccbench.records.kind import TRAILING_COLUMNS, Entry, Record, RecordKind, i
 
 Experiment = Literal[
     "intervals", "latencies", "pairs", "ratios", "warps", "banks", "fetch", "int-and-float", "l2",
-    "l1", "bandwidths", "units", "scoreboards", "distances", "control", "loops",
+    "l1", "bandwidths", "units", "scoreboards", "distances", "control", "clocks", "loops",
 ]  # fmt: skip
 EXPERIMENTS: tuple[Experiment, ...] = get_args(Experiment)
 # The simulator takes its parameters from these.
@@ -28,7 +28,7 @@ MODEL_EXPERIMENTS: tuple[Experiment, ...] = (
     "control",
 )
 # These are CUDA kernels, and the others are sequences of instructions.
-KERNEL_EXPERIMENTS: tuple[Experiment, ...] = ("l2", "l1", "bandwidths", "loops")
+KERNEL_EXPERIMENTS: tuple[Experiment, ...] = ("l2", "l1", "bandwidths", "clocks", "loops")
 
 Label = str | int
 # The values of the label `operands`.
