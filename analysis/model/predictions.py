@@ -1,7 +1,7 @@
 """Each benchmark's and test loop's predicted cycles, beside its measured ones."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,11 +16,12 @@ from eccbench.operations import OPERATIONS
 from eccbench.records.kernels import Code
 from eccbench.simulator import stored
 from eccbench.simulator.core import LANES, SCHEDULERS
+from eccbench.simulator.machine import machines
 from eccbench.simulator.stored import MODEL_VERSION, Key, Outcome, StoredPrediction
 
 # A stall below this percentage is left out.
 _LEAST_STALL = 1
-_MOST_UNCOUNTED = 1.1
+_MOST_UNCOUNTED, _FULL_CLOCK = 1.1, 0.99
 _EXECUTED = "smsp__inst_executed.sum"
 
 
@@ -38,6 +39,8 @@ class Prediction:
     # Nsight Compute's metrics for the same batch and code. They are empty without a profile.
     metrics: Mapping[str, float]
     outcome: Outcome | None
+    # The tensor cores slow the clock to this share of the reported one.
+    clock_share: float = 1
 
     @property
     def name(self) -> str:
@@ -80,7 +83,7 @@ class Prediction:
         if not value or pd.isna(self.row["sm_clock_mhz"]):
             return None
         hertz = 1e6 * self.row["sm_clock_mhz"] * self.row["multiprocessors"] * SCHEDULERS
-        return float(LANES * hertz / value)
+        return float(LANES * self.clock_share * hertz / value)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -104,6 +107,8 @@ class Prediction:
             yield "its time includes work on the CPU, which is not predicted"
         elif pd.isna(self.row["sm_clock_mhz"]):
             yield "no measured cycles, since the clock could not be read"
+        if self.clock_share < _FULL_CLOCK:
+            yield f"the tensor cores slow the clock by {1 - self.clock_share:.0%}"
         if (ratio := self.seen_over_counted or 1) > _MOST_UNCOUNTED:
             yield f"it ran {ratio:.1f} times the counted instructions"
         if not (self.outcome or self.row["times_cpu"]):
@@ -157,12 +162,13 @@ def predictions(data: Data) -> list[Prediction]:
     series: dict[Hashable, list[Mapping[Any, Any]]] = {}
     for row in data.rates.dropna(subset="code").to_dict("records"):
         series.setdefault(tuple(row[key] for key in SERIES), []).append(row)
-    found = []
+    found, cards = [], machines(source.folder for source in data.sources)
     for rows in series.values():
         pairs = [(counters.get(tuple(row[key] for key in keys), {}), row) for row in rows]
         metrics, best = max(pairs, key=lambda pair: (bool(pair[0]), pair[1]["ops_per_s"]))
-        key = Prediction(best, best["code"], metrics, None).key
-        found.append(Prediction(best, best["code"], metrics, _outcome(data, best["source"], key)))
+        code, card = best["code"], cards.get(best["gpu"])
+        bare = Prediction(best, code, metrics, None, card.clock_share(code.opcodes) if card else 1)
+        found.append(replace(bare, outcome=_outcome(data, best["source"], bare.key)))
     return found
 
 

@@ -77,7 +77,7 @@ def unmeasured(benchmark: Benchmark, machine: Machine, shape: Shape | None) -> P
     }
     cubin = build(unit, machine.target, shape)
     code = disassembler.summarise(cubin, unit.plan.launches[-1].kernel, chained=chained)
-    bare = Prediction(row, code, {}, None)
+    bare = Prediction(row, code, {}, None, machine.clock_share(code.opcodes))
     return completed(bare, benchmark, machine) if bare.can_be_simulated else bare
 
 

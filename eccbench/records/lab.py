@@ -26,6 +26,7 @@ MODEL_EXPERIMENTS: tuple[Experiment, ...] = (
     "scoreboards",
     "distances",
     "control",
+    "clocks",
 )
 # These are CUDA kernels, and the others are sequences of instructions.
 KERNEL_EXPERIMENTS: tuple[Experiment, ...] = ("l2", "l1", "bandwidths", "clocks", "loops")

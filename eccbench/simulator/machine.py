@@ -285,6 +285,14 @@ class Machine:
         costs = (self._measured_cost(name) for name in PROBES if name in self._measured)
         return digest(bytes(part).hex() for part in (self.card, *costs))
 
+    def clock_share(self, opcodes: Iterable[str]) -> float:
+        """The share of its reported clock at which the card runs a kernel with these opcodes."""
+        probes = (probe_for(opcode)[0] for opcode in opcodes)
+        used = {name.partition(".")[0] for name in probes if PROBES[name].route is Route.MATRIX}
+        clocks = {p.labels["instruction"] for p in self._records["clocks"].points if p.cycles}
+        full = self._cycles("clocks", instruction="none")
+        return min([full, *(self._cycles("clocks", instruction=n) for n in used & clocks)]) / full
+
     def resident_blocks(self, threads: int, usage: Usage) -> int:
         """How many blocks of a kernel an SM holds at once."""
         warps, kib = _LIMITS[max(first for first in _LIMITS if first <= number_of(self.target))]

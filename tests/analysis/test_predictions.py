@@ -15,7 +15,7 @@ from eccbench.analysis.suite.predicted_cycles import points
 from eccbench.files import RECORDED, ROOT
 from eccbench.records.kernels import Code
 from eccbench.records.lab import LAB
-from eccbench.simulator import stored
+from eccbench.simulator import machine, stored
 
 WIDE = "IMAD.WIDE.U32.X"
 
@@ -132,6 +132,17 @@ def test_a_changed_kernel_is_predicted_anew_beside_its_old_measurement(copy):
     new, *old = explained(copy, "mulmod", "--variant", "sos", "--gpu", "H100")
     assert (new["ops_per_s"], len(old)) == (None, 1)
     assert new["predicted_ops_per_s"] < 0.7 * old[0]["predicted_ops_per_s"]
+
+
+def test_only_matrix_instructions_slow_the_clock(cli):
+    card = machine.find("H100", [RECORDED])
+    assert card.clock_share(["IMAD", "HFMA2.MMA", "DFMA"]) == 1
+    share = card.clock_share(["IMAD", "IMMA.16832.U8.U8"])
+    assert 0.85 < share < 0.95
+    (entry,) = explained(cli, "mulmod", "--curve", "bn254", "--variant", "tensor", "--gpu", "H100")
+    warps_a_second = 4 * 132 * 1e6 * card.clock_mhz * share / entry["predicted"]
+    assert entry["predicted_ops_per_s"] == pytest.approx(32 * warps_a_second, rel=0.01)
+    assert any("slow the clock" in note for note in entry["notes"])
 
 
 def test_it_points_out_waste():

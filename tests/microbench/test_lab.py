@@ -100,6 +100,12 @@ def test_on_a_gpu_compiler_built_sequences_are_labelled_so(cli, gpu):
     assert "needs exact sequences" in banks.skipped
 
 
+def test_on_a_gpu_the_counted_clock_is_the_reported_one_without_tensor_cores(cli, gpu):
+    rows = cli.json("lab", "--experiment", "clocks")
+    assert {row["error"] for row in rows} == {None}
+    assert rows[0]["cycles"] == pytest.approx(rows[0]["sm_clock_mhz"], rel=0.05)
+
+
 def test_the_recorded_experiments_are_of_the_present_code_and_all_right():
     labs = Data([Source("recorded", RECORDED)]).labs
     assert any(lab.records.keys() == {*EXPERIMENTS} for lab in labs)
