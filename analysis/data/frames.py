@@ -189,6 +189,5 @@ class Data:
 
     @cached_property
     def peers(self) -> pd.DataFrame:
-        return pd.concat(
-            map(self.published, ("peers/peers", "peers/peers_rerun")), ignore_index=True
-        )
+        names = ("peers", "peers_rerun", "sppark")
+        return pd.concat([self.published(f"peers/{name}") for name in names], ignore_index=True)
