@@ -24,4 +24,6 @@ def caveats(rows: pd.DataFrame) -> str:
             "RapidEC ran at the fastest setting that we tried: the paper's four lanes, 256-bit "
             "integers, and one repeated input."
         )
+    if "sppark" in {*rows["system"]}:
+        said.append("sppark's field arithmetic ran in a loop of ours, which checked a few results.")
     return " ".join(said)

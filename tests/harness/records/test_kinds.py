@@ -17,7 +17,7 @@ SAMPLES = {
     "applications": "h100-80gb-hbm3/psi.p256.tuned.workload.json",
     "cpu": "intel-xeon-processor/openssl.cpu.json",
     "lab": "h100-80gb-hbm3/banks.lab.json",
-    "leaks": "h100-80gb-hbm3/ecdh.p256.tuned.leaks.json",
+    "leaks": "h200/ecdh.p256.tuned.leaks.json",
 }
 
 
