@@ -46,8 +46,9 @@ def test_a_rename_and_a_move_leave_the_pairing_current_and_a_constant_outdates_i
     before = (runs / "pairing.bn254.record.json").read_bytes()
 
     def statuses():
-        # In tuned-tensor, these renames lead ptxas to other registers, which is other code.
-        rows = (row for row in copy.json("show", "runs") if row["variant"] == "tuned")
+        # In the record's other builds, these renames lead ptxas to other registers.
+        rows = copy.json("show", "runs")
+        rows = [row for row in rows if (row["variant"], row["shape"]) == ("tuned", "128x2")]
         return {(row["status"], row["outdated"]) for row in rows}
 
     assert statuses() == {("current", False)}
