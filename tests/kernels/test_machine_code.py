@@ -13,6 +13,7 @@ from eccbench.build.compile import build
 from eccbench.build.disassembly import disassemble
 from eccbench.build.plan import DEFAULT_SHAPE, plan_of
 from eccbench.build.unit import Unit
+from eccbench.curves import limb_count
 from eccbench.files import RECORDED, RECORDED_OUTSIDE, ROOT
 from eccbench.sass.carry_spills import carry_spills
 from eccbench.sass.instructions import parse
@@ -86,11 +87,12 @@ def test_geccs_baselines_resemble_the_papers_table_3(cli, system):
 
 
 def test_the_counted_path_is_what_the_profiler_saw_run():
-    """Only the conversions at a chain's ends are not counted."""
-    ratios = [p.seen_over_counted for p in predictions(Data([Source("recorded", RECORDED)]))]
-    ratios = [*filter(None, ratios)]
-    assert len(ratios) >= 40
-    assert ratios == pytest.approx([1] * len(ratios), rel=0.02)
+    """Only the conversions at a chain's ends are not counted. RNS's share grows with the limbs."""
+    chains = [p for p in predictions(Data([Source("recorded", RECORDED)])) if p.seen_over_counted]
+    assert len(chains) >= 40
+    for p in chains:
+        limbs = limb_count(p.row["curve"]) if p.row["variant"].startswith("rns") else 8
+        assert p.seen_over_counted == pytest.approx(1, rel=0.02 * limbs / 8), p.name
 
 
 def test_a_fallback_that_does_run_is_pointed_out():
