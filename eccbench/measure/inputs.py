@@ -1,7 +1,6 @@
 """Valid and distinct inputs from a seed, made on the device and shared by a job's variants."""
 
 import itertools
-import random
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,6 +14,7 @@ from eccbench.curves import limb_count
 from eccbench.errors import KernelError
 from eccbench.files import ROOT
 from eccbench.limbs import Column, row_at
+from eccbench.measure.checked_rows import rows_to_check
 from eccbench.measure.terms import terms_plan
 from eccbench.operations import Operation, Row
 from eccbench.operations.operand import Operand
@@ -63,9 +63,7 @@ class Inputs:
     ) -> None:
         self.backend, self.rows, self.limbs = backend, rows, limb_count(curve)
         self._operation, self._seeds, self._seed = operation, seeds, next(seeds)
-        drawn = random.Random(self._seed).sample(range(rows), min(rows, checked_rows))
-        # The reference checks these rows: the first, the last, and some at random.
-        self.sample = sorted({0, rows - 1, *drawn})
+        self.sample = rows_to_check(rows, checked_rows, self._seed)
         self._generators = [
             (Program(backend, plan), Batch.allocate(backend, plan, rows))
             for plan in generator_plans(operation, curve)

@@ -1,6 +1,5 @@
 """The inputs of a multi-scalar multiplication, whose sum is known without computing it."""
 
-import random
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from eccbench.build.plan import Buffer, Launch, Plan
 from eccbench.curves import CURVES, limb_count
 from eccbench.errors import KernelError
 from eccbench.limbs import Column, row_at
+from eccbench.measure.checked_rows import rows_to_check
 from eccbench.operations import OPERATIONS, Operation, Row
 from eccbench.operations.msm import KnownPoint
 from eccbench.reference import weierstrass
@@ -74,9 +74,7 @@ class Terms:
         self._program.launch("multiples", _TABLE_ENTRIES, self._table)
         self.restore_points()
         self.renew()
-        drawn = random.Random(self._points_seed).sample(range(rows), min(rows, checked_rows))
-        # The reference checks these rows.
-        self.sample = sorted({0, rows - 1, *drawn})
+        self.sample = rows_to_check(rows, checked_rows, self._points_seed)
         for row in self.sample:
             k, *point = self.term(row)
             if k >= self._curve.n or (*point,) != self._multiple(_tag(self._points_seed, row)):

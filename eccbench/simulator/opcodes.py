@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 
@@ -94,6 +95,7 @@ STAND_IN = {
 }
 
 
+@cache
 def probe_for(opcode: str) -> tuple[str, bool]:
     """The probe's name, and whether it is the same instruction or only assumed to cost the same."""
     for same in (True, False):
