@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -72,6 +72,7 @@ FILES = [
     index.FILE,
     report.FILE,
 ]
+_Renderer = Callable[[str], tuple[str, Table]]
 
 
 def pages(output: FigureOutput, data: Data, numbers: Table) -> list[Figure]:
@@ -122,6 +123,24 @@ def _publish(staging: Path, folder: Path) -> list[Path]:
     return [folder / name for name in names]
 
 
+# A forked process inherits the data. It cannot be pickled, since a pipeline's plan holds functions.
+_inherited: list[_Renderer] = []
+
+
+def _inherit(one: _Renderer) -> None:
+    _inherited.append(one)
+
+
+def _render_inherited(name: str) -> tuple[str, Table]:
+    return _inherited[0](name)
+
+
+def _figures_in_processes(one: _Renderer, processes: int) -> list[tuple[str, Table]]:
+    workers = min(processes, len(FIGURES))
+    with ProcessPoolExecutor(workers, get_context("fork"), _inherit, (one,)) as pool:
+        return [*pool.map(_render_inherited, FIGURES)]
+
+
 def render_all(
     data: Data, folder: Path, processes: int = 1, selected: Sequence[TableOutput] = ()
 ) -> list[Path]:
@@ -133,8 +152,7 @@ def render_all(
         one = partial(render, data=data, folder=Path(staging))
         # The tables come first, since they read all that the figures need.
         rendered = [*map(one, TABLES)]
-        with ProcessPoolExecutor(min(processes, len(FIGURES)), get_context("fork")) as pool:
-            rendered += (pool.map if processes > 1 else map)(one, FIGURES)
+        rendered += _figures_in_processes(one, processes) if processes > 1 else map(one, FIGURES)
         rendered += (_render(output, data, Path(staging)) for output in selected)
         exhibits, every = [], [*(TABLES | FIGURES).values(), *selected]
         for output, (caption, numbers) in zip(every, rendered, strict=True):
