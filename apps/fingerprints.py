@@ -1,6 +1,6 @@
-"""The fingerprint of an application's timed code, which shows whether a record is outdated.
+"""Identifies an application's timed code, which shows whether a record is outdated.
 
-It covers the kernels, the C++, and benchmark.py with all that it imports from apps/, directly or
+That code is the kernels, the C++, and benchmark.py with all that it imports from apps/, directly or
 not. A module or package that sets `TIMED = False` is left out, and its imports are not followed.
 """
 
@@ -12,9 +12,11 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from eccbench.apps.common.benchmark import benchmark_of
+from eccbench.apps.common.kernels import Shapes
 from eccbench.build import identity
 from eccbench.build.compile import compiler
 from eccbench.build.headers import Environment, environment
+from eccbench.build.plan import Plan, Shape
 from eccbench.build.unit import Unit
 from eccbench.catalog.workloads import Workload
 from eccbench.digests import code_of, digest, python_code_of
@@ -60,15 +62,26 @@ def timed_modules(workload: Workload) -> list[str]:
     return sorted(modules)
 
 
+def kernel_builds(workload: Workload) -> list[tuple[Plan, Shape]]:
+    """Each of an application's kernels, in every launch shape that its modules define."""
+    values = [v for name in timed_modules(workload) for v in vars(import_module(name)).values()]
+    values += [shape for value in values if isinstance(value, Shapes) for shape in value]
+    shapes = dict.fromkeys(value for value in values if isinstance(value, Shape))
+    return [(plan, shape) for plan in benchmark_of(workload).plans for shape in shapes]
+
+
+def _cpu_code(workload: Workload) -> Iterator[str]:
+    yield from (python_code_of(_path(name).read_text("utf-8")) for name in timed_modules(workload))
+    yield from map(code_of, benchmark_of(workload).cpp_sources.values())
+
+
 def fingerprint(
     workload: Workload, target: str, names: Sequence[str], variables: Environment
 ) -> str:
     """The fingerprint, given the names of the headers that the application's kernels read."""
-    python = (python_code_of(_path(name).read_text("utf-8")) for name in timed_modules(workload))
-    benchmark = benchmark_of(workload)
-    cpp = map(code_of, benchmark.cpp_sources.values())
-    kernels = (identity.fingerprint(Unit(p), target, names, variables) for p in benchmark.plans)
-    return digest([*python, *cpp, *kernels])
+    plans = benchmark_of(workload).plans
+    kernels = (identity.fingerprint(Unit(plan), target, names, variables) for plan in plans)
+    return digest([*_cpu_code(workload), *kernels])
 
 
 def present(workload: Workload, target: str) -> Build:
@@ -77,3 +90,11 @@ def present(workload: Workload, target: str) -> Build:
     headers = (identity.headers_read(Unit(plan), target, [plan.default_shape]) for plan in plans)
     names, variables = sorted(set().union(*headers)), environment(compiler(target))
     return Build(fingerprint=fingerprint(workload, target, names, variables), headers=names)
+
+
+def identify(workload: Workload, target: str) -> Build:
+    """Compiles the kernels, and adds one identifier for their machine code and the CPU's source."""
+    builds = kernel_builds(workload)
+    kernels = (identity.identify(Unit(plan), target, [shape]) for plan, shape in builds)
+    code = digest([*_cpu_code(workload), *(str(kernel.machine_code) for kernel in kernels)])
+    return present(workload, target).model_copy(update={"machine_code": {"all": code}})

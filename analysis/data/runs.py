@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
 
-from eccbench.analysis.data import status
 from eccbench.analysis.data.status import KernelIndex, Plugins, Status
 from eccbench.build.headers import assignments
 from eccbench.errors import EccbenchError, unknown
@@ -99,7 +98,7 @@ class Stored(Generic[RecordType]):
 
     @cached_property
     def _source_status(self) -> Status:
-        return status.of_source(self.record)
+        return self.source.kernels.source_status(self.record)
 
     def row(self, entry: Entry) -> Row:
         origin, device = entry.provenance, entry.provenance.device

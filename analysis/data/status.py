@@ -14,7 +14,7 @@ from eccbench.catalog.workloads import WORKLOADS
 from eccbench.files import RECORDED
 from eccbench.measure import cpu
 from eccbench.microbench import lab
-from eccbench.records import machine_code_map, storage
+from eccbench.records import Build, machine_code_map, storage
 from eccbench.records.applications import WorkloadRecord
 from eccbench.records.kind import kinds
 from eccbench.records.lab import LabRecord
@@ -46,13 +46,15 @@ def note(statuses: Iterable[str]) -> str:
     return next((text for status, text in _NOTES.items() if status in seen), "")
 
 
-def _application_fingerprint(record: WorkloadRecord) -> str | None:
+def _application_fingerprint(record: WorkloadRecord, build: Build | None = None) -> str | None:
+    """The present fingerprint, for the headers that `build` read, or else that the record read."""
     # The applications are slow to import, and most commands do not need them.
     from eccbench.apps.fingerprints import fingerprint
 
     if not (application := next((a for a in WORKLOADS if a.name == record.name), None)):
         return None
-    headers = format_1_builds().get((record.name, record.fingerprint), record).headers
+    measured = format_1_builds().get((record.name, record.fingerprint), record)
+    headers = build.headers if build else measured.headers
     origin = record.provenance
     return fingerprint(application, origin.device.target, headers, origin.environment)
 
@@ -132,6 +134,25 @@ class KernelIndex:
         ran = self._machine_code(kernel, lambda build: build.has_fingerprint(kernel.fingerprint))
         shape = kernel.shape and "{}x{}".format(*kernel.shape)
         return {name: code for name, code in ran.items() if shape in (None, name)}
+
+    def application_builds(self, record: WorkloadRecord) -> list[KnownBuild | None]:
+        """The noted builds of the sources that the record measured, and of the present ones."""
+        origin = record.provenance
+        made_by = origin.compiler, origin.device.target, origin.environment
+        noted = self._builds.get(record.name, [])
+        alike = [b for b in noted if (b.compiler, b.target, b.environment) == made_by]
+        ran = (b for b in alike if b.machine_code and b.fingerprint == record.fingerprint)
+        now = (b for b in alike if b.fingerprint == _application_fingerprint(record, b))
+        return [next(ran, None), next(now, None)]
+
+    def source_status(self, record: Any) -> Status:  # noqa: ANN401
+        """Like `of_source`, but an application stays current if it compiles to the same code."""
+        by_source = of_source(record)
+        if by_source is Status.OUTDATED and isinstance(record, WorkloadRecord):
+            ran, now = self.application_builds(record)
+            if ran and now and ran.machine_code == now.machine_code:
+                return Status.CURRENT
+        return by_source
 
     def status(self, kernel: MeasuredKernel) -> Status:
         if not self.unit(kernel.benchmark):

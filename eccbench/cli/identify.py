@@ -40,6 +40,8 @@ def identify(
             f"Benchmarks whose sources changed: {len({m.benchmark for m in changed})}", flush=True
         )
         identification.refresh(source, changed)
+    if not check:
+        identification.refresh_applications(source)
     index = KernelIndex(source.folder, plugins)
     statuses = Counter(map(index.status, identification.measured_in(source)))
     print(", ".join(f"{count} {status}" for status, count in sorted(statuses.items())) + ".")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 
 from eccbench.backends import cuda
 from eccbench.build.compile import build, build_alone, build_library, host_library
@@ -54,23 +53,12 @@ def _experiment(name: Experiment, target: str, seed: int) -> None:
         build_alone(rewriter.skeleton_text(length), target)
 
 
-def application_builds(workload: workloads.Workload) -> list[tuple[Plan, Shape]]:
-    """Each of an application's kernels, in every launch shape that its modules define."""
+def _application(workload: workloads.Workload, target: str) -> Iterator[Task]:
     # The applications are slow to import, and most workflows do not need them.
     from eccbench.apps.common.benchmark import benchmark_of
-    from eccbench.apps.common.kernels import Shapes
-    from eccbench.apps.fingerprints import timed_modules
+    from eccbench.apps.fingerprints import kernel_builds
 
-    values = [v for name in timed_modules(workload) for v in vars(import_module(name)).values()]
-    values += [shape for value in values if isinstance(value, Shapes) for shape in value]
-    shapes = dict.fromkeys(value for value in values if isinstance(value, Shape))
-    return [(plan, shape) for plan in benchmark_of(workload).plans for shape in shapes]
-
-
-def _application(workload: workloads.Workload, target: str) -> Iterator[Task]:
-    from eccbench.apps.common.benchmark import benchmark_of
-
-    for plan, shape in application_builds(workload):
+    for plan, shape in kernel_builds(workload):
         yield workload.name, partial(_kernel, plan, target, shape)
     if files := benchmark_of(workload).cpp_sources:
         yield workload.name, partial(build_library, files, "-lcrypto")

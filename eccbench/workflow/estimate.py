@@ -24,7 +24,7 @@ from eccbench.records.kernels import KERNELS
 from eccbench.records.kind import RecordKind, RecordType
 from eccbench.records.lab import LAB
 from eccbench.settings import Settings
-from eccbench.workflow import ahead, stamps
+from eccbench.workflow import stamps
 from eccbench.workflow.context import Context
 from eccbench.workflow.events import BUILD_THREADS, title
 from eccbench.workflow.job_time import History, measuring_seconds, profiling_seconds
@@ -161,7 +161,10 @@ class Estimate:
         found = [records[workload.name] for workload in chosen if workload.name in records]
         # Each size has a warm-up before its samples.
         seconds = sum(_START + sum(p.samples) + p.samples[0] for r in found for p in r.points)
-        builds = [(name, *build) for w in chosen for build in ahead.application_builds(w)]
+        # The applications are slow to import, and most workflows do not need them.
+        from eccbench.apps.fingerprints import kernel_builds
+
+        builds = [(name, *build) for w in chosen for build in kernel_builds(w)]
         compiling, recorded = self._compiling(builds, card), len(found) == len(chosen)
         return Step("workload", said, name, len(chosen), compiling, seconds, recorded)
 

@@ -152,6 +152,26 @@ def test_a_comment_or_a_docstring_outdates_no_application(copy):
     assert statuses() == {"outdated"}
 
 
+def test_an_application_outlasts_a_change_that_leaves_its_machine_code(copy):
+    def identified():
+        copy("identify", "runs")
+        return {row["status"] for row in copy.json("show", "runs")}
+
+    copy("run", "--operation", "psi", "--backend", "host", "--batch", 4, "--config", copy.config())
+    assert identified() == {"current"}
+    header, python = copy.root / "ecops/tuned/digits.cuh", copy.root / "apps/psi/protocol.py"
+    header.write_text(header.read_text() + "constexpr int UNUSED = 1;\n")
+    assert {row["status"] for row in copy.json("show", "runs")} == {"outdated"}
+    assert identified() == {"current"}
+    python.write_text((text := python.read_text()) + "LIMIT = 1\n")
+    assert identified() == {"outdated"}
+    python.write_text(text)
+    assert identified() == {"current"}
+    edit(copy.root / "ecops/tuned/points.cuh", "select(negative,", "select(!negative,")
+    assert identified() == {"outdated"}
+    assert len(machine_code_map.read(copy.folder / "runs" / machine_code_map.NAME)) == 2
+
+
 @pytest.mark.parametrize(
     ("normal", "first", "second", "same"),
     [
