@@ -220,5 +220,7 @@ def header(limbs: int) -> str:
         if limbs % count == 0:
             lines += _struct(f"Schoolbook<{limbs}, {count}>", _product(limbs, count))
     lines += ["template <int N> struct Diagonals;"]
-    lines += _struct(f"Diagonals<{limbs}>", _diagonal_product(limbs))
+    # Karatsuba's method multiplies halves.
+    for length in (limbs, limbs // 2) if limbs % 4 == 0 else (limbs,):
+        lines += _struct(f"Diagonals<{length}>", _diagonal_product(length))
     return "\n".join([*lines, "}", ""])

@@ -36,7 +36,7 @@ _BASES = {
     "quick": None,
     "paper": "quick",
     "full": "paper",
-    **dict.fromkeys(["tuned", "bn254", "tensor", "msm"], "quick"),
+    **dict.fromkeys(["tuned", "long-primes", "bn254", "tensor", "msm"], "quick"),
     **dict.fromkeys(["dong", "rns", "guess", "eagl", "apps"], "quick"),
 }
 PRESETS = tuple(_BASES)

@@ -1,6 +1,7 @@
 // Bucket accumulation with mixed additions in XYZZ coordinates, at 8 M + 2 S each. A thread has one
 // segment, and keeps its sum in registers. The threads of a warp call every product together.
 #pragma once
+#include "ecops/common/prefetch.cuh"
 #include "ecops/msm/stages.cuh"
 
 namespace ecc::msm {

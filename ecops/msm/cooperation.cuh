@@ -21,16 +21,6 @@ ECC_FN u32 atomic_add(u32& counter, u32 amount) {
 #endif
 }
 
-// Starts to fetch a value of at most 128 bytes from device memory into the L2 cache.
-template <class T>
-ECC_FN void prefetch([[maybe_unused]] const T& value) {
-#ifdef __CUDACC__
-  const char* bytes = reinterpret_cast<const char*>(&value);
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(bytes));
-  if (128 % sizeof(T)) asm volatile("prefetch.global.L2 [%0];" ::"l"(bytes + sizeof(T) - 1));
-#endif
-}
-
 // Returns the sum of `value` over the earlier threads of the block. A kernel may call it once.
 template <u32 THREADS>
 ECC_FN u32 block_prefix_sum(u32 value) {

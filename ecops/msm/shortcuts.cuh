@@ -5,16 +5,19 @@
 
 namespace ecc {
 
-template <class Modulus>
+template <class Modulus, class Product>
 struct Tensor;
-template <class Modulus>
+template <class Modulus, class Product>
 struct TunedSpareBits;
 
 namespace msm {
 
-template <class F, class Modulus = typename F::Modulus>
-constexpr bool IS_BELOW_TWICE_P =
-    std::is_same_v<F, Tensor<Modulus>> || std::is_same_v<F, TunedSpareBits<Modulus>>;
+template <class F>
+constexpr bool IS_BELOW_TWICE_P = false;
+template <class Modulus, class Product>
+constexpr bool IS_BELOW_TWICE_P<Tensor<Modulus, Product>> = true;
+template <class Modulus, class Product>
+constexpr bool IS_BELOW_TWICE_P<TunedSpareBits<Modulus, Product>> = true;
 
 // This is true for zero, and for about one other element in 2^31.
 template <class F>

@@ -1,6 +1,7 @@
 // Computes k G from a table with every window's odd multiples: one addition for a window, and no
 // doubling.
 #pragma once
+#include "ecops/common/prefetch.cuh"
 #include "ecops/tuned/constants.cuh"
 #include "ecops/tuned/digits.cuh"
 #include "ecops/tuned/inversions.cuh"
@@ -140,6 +141,11 @@ ECC_FN Jacobian<Curve> generator_times(const Plain& k, const Affine<Curve>* tabl
 template <class Curve, class Lookup, class Plain>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, u32* z, u32* prefix,
                        const Affine<Curve>* table) {
+  if constexpr (std::is_same_v<Shuffled, Lookup>) {
+    // A small batch would otherwise wait for device memory several times in each window.
+    using Layout = Digits<Curve::ORDER_BITS, Lookup::WIDTH>;
+    for_own_rows(Layout::COUNT * Layout::ENTRIES, [&](u32 entry) { prefetch(table[entry]); });
+  }
   const BatchToAffine<Curve> products{x, y, z, prefix};
   products.compute(rows, [&](u32 row, bool exists) {
     return generator_times<Curve, Lookup>(exists ? k[row] : Plain{}, table);

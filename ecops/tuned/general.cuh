@@ -41,16 +41,8 @@ ECC_FN void build_table(Affine<Curve>* table) {
 template <class Inlined, class Plain, class Curve = WithoutSpills<Inlined>>
 ECC_FN void fixed_base(u32 rows, const Plain* k, Plain* x, Plain* y, u32* z, u32* prefix,
                        const Affine<Inlined>* table) {
-  if constexpr (std::is_same_v<Curve, Inlined>) {
-    // This repeats tuned::fixed_base. A call would change the host code that valgrind checked.
-    const BatchToAffine<Curve> products{x, y, z, prefix};
-    products.compute(rows, [&](u32 row, bool exists) {
-      return generator_times<Curve, Broadcast>(exists ? k[row] : Plain{}, table);
-    });
-  } else {
-    tuned::fixed_base<Curve, Broadcast>(rows, k, x, y, z, prefix,
-                                        reinterpret_cast<const Affine<Curve>*>(table));
-  }
+  tuned::fixed_base<Curve, Broadcast>(rows, k, x, y, z, prefix,
+                                      reinterpret_cast<const Affine<Curve>*>(table));
 }
 
 // Returns k P. All threads of a block must call this together. digits.cuh shows that only the last

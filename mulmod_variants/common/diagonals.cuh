@@ -16,6 +16,14 @@ ECC_FN SplitProduct<N> diagonal_product(const Words<N>& a, const Words<N>& b) {
   return sum;
 }
 
+// The product of a field with spare bits, unless it names another, such as that of karatsuba.cuh.
+struct DiagonalProduct {
+  template <int N>
+  static ECC_FN Words<2 * N> of(const Words<N>& a, const Words<N>& b) {
+    return diagonal_product(a, b).merged();
+  }
+};
+
 // Returns a^2, for any a.
 template <int N>
 ECC_FN Words<2 * N> diagonal_square(const Words<N>& a) {

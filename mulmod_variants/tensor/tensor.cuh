@@ -7,7 +7,7 @@
 
 namespace ecc {
 
-template <class Modulus_>
+template <class Modulus_, class Product = DiagonalProduct>
 struct Tensor {
   using Modulus = Modulus_;
   using F = Tensor;
@@ -53,7 +53,7 @@ struct Tensor {
   ECC_FN Wide wide_product(const F& b) const {
     ECC_CHECK(in_range() && b.in_range(), "both operands are below 2 p");
     if constexpr (tensor::SPARE_BITS < 2) return product(value, b.value).merged();
-    return diagonal_product(value, b.value).merged();
+    return Product::of(value, b.value);
   }
 
   ECC_FN Wide wide_square() const {

@@ -28,14 +28,7 @@ struct Secp256k1Reduction : TunedProducts {
     return sum;
   }
 
-  // The low half is not merged first, so that the fold need not wait for it.
-  static ECC_FN Words<10> unreduced(const SplitProduct<8>& t) {
-    Words<16> most = t.side[0].slice<16>(0);
-    ECC_NO_CARRY(Chain<7>::add(most.limb + 9, most.limb + 9, t.side[1].limb + 9));
-    Words<10> sum = unreduced(most);
-    Chain<9>::add(sum.limb + 1, sum.limb + 1, t.side[1].slice<8>(1).slice<9>(0).limb);
-    return sum;
-  }
+  static ECC_FN Words<10> unreduced(const SplitProduct<8>& t) { return unreduced(t.merged()); }
 
   // What stands above 2^256 is folded once more. With a top limb of at most 2^8 in size, that gives
   // a term below 2^74.

@@ -8,7 +8,7 @@
 
 namespace ecc {
 
-template <class Modulus_>
+template <class Modulus_, class Product = DiagonalProduct>
 struct TunedSpareBits {
   using Modulus = Modulus_;
   using F = TunedSpareBits;
@@ -41,7 +41,7 @@ struct TunedSpareBits {
   ECC_FN F operator-(const F& b) const { return {sub_modulo(value, b.value, twice_p())}; }
   ECC_FN F operator*(const F& b) const {
     ECC_CHECK(in_range() && b.in_range(), "both operands are below 2 p");
-    return reduced(diagonal_product(value, b.value).merged());
+    return reduced(Product::of(value, b.value));
   }
   ECC_FN F square() const {
     ECC_CHECK(in_range(), "the operand is below 2 p");
