@@ -14,7 +14,7 @@ from eccbench.analysis.data.runs import Source
 from eccbench.backends.program import Program
 from eccbench.build.plan import Shape
 from eccbench.errors import EccbenchError
-from eccbench.files import ROOT
+from eccbench.files import RECORDED, ROOT
 from eccbench.measure import profile
 from eccbench.measure.job import Job, jobs_of
 from eccbench.records import Device
@@ -148,3 +148,22 @@ def test_the_figures_show_times_stages_and_skews(tmp_path):
     assert times.frame["era-bellman-cuda on an H100, over ours"].iloc[2] == pytest.approx(4.24 / 2)
     assert [*parts.frame["Time of accumulation (ms)"]] == pytest.approx([3] * 3)
     assert [*skews.frame["All equal"]] == pytest.approx([1.25])
+
+
+def test_the_manual_has_the_recorded_times(tmp_path):
+    times = outputs.render("msm_by_size", Data([Source("recorded", RECORDED)]), tmp_path)[1].frame
+    shown = times[times["Points"].isin([2**16, 2**20, 2**22, 2**24, 2**26])]
+    page = (ROOT / "docs/msm.md").read_text()
+    assert len(shown) == 2 * 4 * 5
+    for (_, variant), rows in shown.groupby(["Curve", "Variant"]):
+        cells = (f"{ms:#.3g}".rstrip(".") for ms in rows["Time (ms)"])
+        assert f"| `{variant}` | {' | '.join(cells)} |" in page
+
+
+def test_the_figures_of_a_pipeline_are_drawn_in_several_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(outputs, "TABLES", {})
+    monkeypatch.setattr(outputs, "FIGURES", {"msm_stages": outputs.FIGURES["msm_stages"]})
+    data = Data([Source("recorded", RECORDED)])
+    assert "msm" in {*data.rates["operation"]}
+    outputs.render_all(data, tmp_path, processes=2)
+    assert "tuned-tensor-affine" in (tmp_path / "msm_stages.csv").read_text()
