@@ -6,6 +6,7 @@ not. A module or package that sets `TIMED = False` is left out, and its imports 
 
 import ast
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import resolve_name
@@ -20,6 +21,7 @@ from eccbench.build.plan import Plan, Shape
 from eccbench.build.unit import Unit
 from eccbench.catalog.workloads import Workload
 from eccbench.digests import code_of, digest, python_code_of
+from eccbench.errors import ShapeError
 from eccbench.files import PACKAGE
 from eccbench.records import Build
 
@@ -94,7 +96,9 @@ def present(workload: Workload, target: str) -> Build:
 
 def identify(workload: Workload, target: str) -> Build:
     """Compiles the kernels, and adds one identifier for their machine code and the CPU's source."""
-    builds = kernel_builds(workload)
-    kernels = (identity.identify(Unit(plan), target, [shape]) for plan, shape in builds)
-    code = digest([*_cpu_code(workload), *(str(kernel.machine_code) for kernel in kernels)])
-    return present(workload, target).model_copy(update={"machine_code": {"all": code}})
+    code = [*_cpu_code(workload)]
+    for plan, shape in kernel_builds(workload):
+        # An application cannot launch a kernel in a shape that does not fit it.
+        with suppress(ShapeError):
+            code.append(identity.machine_code(Unit(plan), target, shape))
+    return present(workload, target).model_copy(update={"machine_code": {"all": digest(code)}})

@@ -7,13 +7,19 @@ from typing import Annotated
 import typer
 
 from eccbench.analysis.data import runs
-from eccbench.analysis.data.status import KernelIndex
+from eccbench.analysis.data.status import KernelIndex, Status
 from eccbench.cli.options import PluginOption
 from eccbench.errors import EccbenchError
 from eccbench.files import RECORDED
+from eccbench.records.applications import APPLICATIONS
 from eccbench.records.kernels import KERNELS
 from eccbench.records.kind import kinds
-from eccbench.workflow import identification
+from eccbench.workflow import application_identification, identification
+
+
+def _print_counts(title: str, statuses: Counter[Status]) -> None:
+    if counts := [f"{count} {status}" for status, count in sorted(statuses.items())]:
+        print(f"{title}: {', '.join(counts)}.")
 
 
 def identify(
@@ -40,11 +46,13 @@ def identify(
             f"Benchmarks whose sources changed: {len({m.benchmark for m in changed})}", flush=True
         )
         identification.refresh(source, changed)
-    if not check:
-        identification.refresh_applications(source)
+    for name, cause in ({} if check else application_identification.refresh(source)).items():
+        print(f"The machine code of {name} was not noted. {cause}")
     index = KernelIndex(source.folder, plugins)
     statuses = Counter(map(index.status, identification.measured_in(source)))
-    print(", ".join(f"{count} {status}" for status, count in sorted(statuses.items())) + ".")
+    _print_counts("Measurements of kernels", statuses)
+    applications = runs.stored(APPLICATIONS, [source])
+    _print_counts("Applications", Counter(index.source_status(a.record) for a in applications))
     causes = {
         measured.benchmark: "Run `eccbench identify`."
         if check

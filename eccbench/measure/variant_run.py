@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
 from eccbench.backends.base import Memory, Timing
@@ -12,6 +13,7 @@ from eccbench.build.compile import FUSED_SUFFIX
 from eccbench.build.plan import Shape
 from eccbench.catalog import Benchmark
 from eccbench.limbs import Column
+from eccbench.measure.clock_recovery import ClockRecovery, uses_tensor_cores
 from eccbench.measure.energy import joules_per_call
 from eccbench.measure.inputs import Inputs
 from eccbench.measure.job import Job
@@ -23,6 +25,8 @@ from eccbench.sass import disassembler
 _BURST_SECONDS = 0.02
 # A burst repeats its inputs. A launch that takes less than this share of a sample did less work.
 _LEAST_SHARE = 0.85
+# A process measures on one card, so all its launches share this.
+_CLOCK = ClockRecovery()
 
 InputsType = TypeVar("InputsType", Inputs, Terms)
 
@@ -64,10 +68,14 @@ class Launches(Generic[InputsType]):
     def announce(self) -> None:
         self._announce(self.name)
 
+    def _at_usual_clock(self) -> AbstractContextManager[None]:
+        on_gpu, cubin = self.backend.device.backend == "cuda", self.programs[self.shape].binary
+        return _CLOCK.around(tensor_cores=on_gpu and uses_tensor_cores(cubin))
+
     def _time(self, work: Callable[[], None]) -> Timing:
         self.announce()
         self.batch.poison(self.poison)
-        with self.batch.cache_policy() as self._window_bytes:
+        with self._at_usual_clock(), self.batch.cache_policy() as self._window_bytes:
             return self.backend.time(work)
 
     def _enqueue(self) -> None:
@@ -89,8 +97,9 @@ class Launches(Generic[InputsType]):
     def launch_untimed(self) -> None:
         self.announce()
         self.batch.poison(self.poison)
-        self._enqueue()
-        self.backend.wait()
+        with self._at_usual_clock():
+            self._enqueue()
+            self.backend.wait()
 
     def sample(self) -> None:
         self.timings.append(self.launch())
@@ -109,7 +118,7 @@ class Launches(Generic[InputsType]):
             bursts.append(time.perf_counter() - start)
 
         self.batch.poison(self.poison)
-        with self.batch.cache_policy():
+        with self._at_usual_clock(), self.batch.cache_policy():
             seconds = self.job.settings.energy_seconds
             joules = joules_per_call(burst, self.backend.millijoules, seconds)
         each = statistics.median(bursts) / launches
@@ -197,7 +206,9 @@ class SumRun(Launches[Terms]):
         self.announce()
         self.batch.poison(self.poison)
         names, parts = zip(*self.programs[self.shape].stages(self.batch), strict=True)
-        for name, seconds in zip(names, self.backend.time_each(parts), strict=True):
+        with self._at_usual_clock():
+            times = self.backend.time_each(parts)
+        for name, seconds in zip(names, times, strict=True):
             self._stages.setdefault(name, []).append(seconds)
 
 

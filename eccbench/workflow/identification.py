@@ -5,25 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
 from eccbench import toolkit
 from eccbench.analysis.data import runs
 from eccbench.analysis.data.runs import Source
-from eccbench.analysis.data.status import KernelIndex, Status, of_source
+from eccbench.analysis.data.status import KernelIndex, Status
 from eccbench.build import headers
 from eccbench.build.compile import compiler
 from eccbench.build.identity import identify
 from eccbench.build.plan import Shape
-from eccbench.catalog.workloads import WORKLOADS
 from eccbench.records import Provenance, machine_code_map
-from eccbench.records.applications import APPLICATIONS, WorkloadRecord
 from eccbench.records.kind import kinds
 from eccbench.records.machine_code_map import KnownBuild, MeasuredKernel
-
-_Work = TypeVar("_Work")
 
 
 def measured_in(source: Source) -> Iterator[MeasuredKernel]:
@@ -44,10 +39,11 @@ def obstacle(index: KernelIndex, measured: MeasuredKernel) -> str | None:
     """Why compiling on this machine cannot tell whether the measurement is current."""
     if not index.what_ran(measured):
         return "Its record does not say which machine code ran. Measure it again."
-    return _other_compiler(measured.origin)
+    return other_compiler(measured.origin)
 
 
-def _other_compiler(origin: Provenance) -> str | None:
+def other_compiler(origin: Provenance) -> str | None:
+    """How this machine's compiler differs from the one that built a measurement, if it does."""
     program = compiler(origin.device.target)
     if origin.compiler != toolkit.version(program):
         return f"It was built by {origin.compiler}, and this is {toolkit.version(program)}."
@@ -85,46 +81,15 @@ def refresh(source: Source, wanted: Sequence[MeasuredKernel]) -> None:
             identify(unit, target, [*map(Shape.parse, shapes)]), name, work[key].origin
         )
 
-    _note(
-        source, compile_one, [*work], lambda b: not index.unit(b.benchmark) or index.is_present(b)
-    )
-
-
-def refresh_applications(source: Source) -> None:
-    """Adds the applications' present builds to the map, which also keeps the builds that ran.
-
-    A record of an application has no machine code, so that must be noted while it is current.
-    """
-    index, known = KernelIndex(source.folder, source.plugins), {w.name: w for w in WORKLOADS}
-    records = [found.record for found in runs.stored(APPLICATIONS, [source])]
-    work, needed = [], []
-    for record in (r for r in records if r.name in known):
-        ran, now = index.application_builds(record)
-        needed += [ran, now]
-        can_be_judged = ran or of_source(record) is Status.CURRENT
-        if can_be_judged and not now and not _other_compiler(record.provenance):
-            work.append(record)
-
-    def compile_one(record: WorkloadRecord) -> KnownBuild:
-        # The applications are slow to import, and most folders have none.
-        from eccbench.apps import fingerprints
-
-        build = fingerprints.identify(known[record.name], record.provenance.device.target)
-        return KnownBuild.of(build, record.name, record.provenance)
-
-    _note(source, compile_one, work, lambda build: build.benchmark not in known or build in needed)
-
-
-def _note(
-    source: Source,
-    compile_one: Callable[[_Work], KnownBuild],
-    work: Sequence[_Work],
-    keeps: Callable[[KnownBuild], bool],
-) -> None:
     if not work:
         return
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         new = [*pool.map(compile_one, work)]
+    note(source, new, keeps=lambda b: not index.unit(b.benchmark) or index.is_present(b))
+
+
+def note(source: Source, new: list[KnownBuild], keeps: Callable[[KnownBuild], bool]) -> None:
+    """Adds builds to the folder's map. Those of format 1 stay, whatever `keeps` says."""
     with FileLock(source.folder / ".lock"):
         path = source.folder / machine_code_map.NAME
         kept = [build for build in machine_code_map.read(path) if build.format_1 or keeps(build)]

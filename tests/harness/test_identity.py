@@ -154,13 +154,17 @@ def test_a_comment_or_a_docstring_outdates_no_application(copy):
 
 def test_an_application_outlasts_a_change_that_leaves_its_machine_code(copy):
     def identified():
-        copy("identify", "runs")
-        return {row["status"] for row in copy.json("show", "runs")}
+        said = copy("identify", "runs").stdout
+        (status,) = {row["status"] for row in copy.json("show", "runs")}
+        assert f"Applications: 1 {status}." in said
+        return {status}
 
     copy("run", "--operation", "psi", "--backend", "host", "--batch", 4, "--config", copy.config())
     assert identified() == {"current"}
     header, python = copy.root / "ecops/tuned/digits.cuh", copy.root / "apps/psi/protocol.py"
-    header.write_text(header.read_text() + "constexpr int UNUSED = 1;\n")
+    header.write_text('#include "absent.cuh"\n' + (text := header.read_text()))
+    assert "psi.p256.tuned was not noted. It does not compile." in copy("identify", "runs").stdout
+    header.write_text(text + "constexpr int UNUSED = 1;\n")
     assert {row["status"] for row in copy.json("show", "runs")} == {"outdated"}
     assert identified() == {"current"}
     python.write_text((text := python.read_text()) + "LIMIT = 1\n")

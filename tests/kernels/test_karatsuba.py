@@ -24,5 +24,8 @@ def test_halves_whose_sums_do_and_do_not_carry(backend, name):
     field = catalog.field_variant("tuned-karatsuba", name)
     plan = make_plan(name, field, kernel, on_points=False, scalars=("rows",), **columns)
     rows = [*itertools.product(values, repeat=2)]
+    # Without a spare bit, the middle term can need one more limb.
+    top = half**2 >> 32
+    rows += [((t + 1) * top - 1, (2**32 - t + 1) * top - 1) for t in (1, 2**31, 2**32 - 1)]
     results = Program(backend, plan, Shape(64, 1)).evaluate(rows)
     assert [low + high * half**2 for low, high in results] == [a * b for a, b in rows]
