@@ -52,9 +52,9 @@ def draw(data: Data, run: str) -> Figure:
             ranking.frame(axes, labels, f"{title} on {curve} (Gop/s)")
     caption = (
         "Modular multiplications on BN254 and BLS12-381, ranked by throughput. These primes have "
-        "no form that helps a reduction. tensor reduces on the tensor cores, and all others on "
-        f"the integer or floating-point units. {text.WEAKLY_REDUCED} {peers.caveats(authors)} "
-        f"{style.origin(run, ours)}"
+        "no form that helps a reduction. tensor and tensor-karatsuba reduce on the tensor cores, "
+        f"and all others on the integer or floating-point units. {text.WEAKLY_REDUCED} "
+        f"{peers.caveats(authors)} {style.origin(run, ours)}"
     )
     return style.finished(figure, caption, [ranking.unchecked_key(authors)] * (len(authors) > 0))
 
