@@ -1,5 +1,5 @@
-# Multi-scalar multiplication from 2^12 to 2^26 points (docs/msm.md). The largest size needs a card
-# with 80 GB.
+# Multi-scalar multiplication from 2^12 to 2^26 points (docs/msm.md). At the largest size, the
+# variants together need 50 GiB of device memory.
 include:
   - msm.*
   - msm-*.tuned-tensor*
