@@ -13,6 +13,7 @@ from eccbench.build.unit import Unit
 from eccbench.measure import clock_recovery, variant_run
 from eccbench.measure.job import Job
 from eccbench.measure.sweep import sweep
+from eccbench.records import Device
 
 
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_90", "sm_120"])
@@ -62,3 +63,14 @@ def test_every_launch_of_a_sweep_waits_for_the_clock(monkeypatch):
     job = Job.of(variants, backends.describe("host"), settings.resolve(TINY))
     sweep(job, lambda variant: None)
     assert {*seen} == {1}
+
+
+def test_on_a_gpu_the_launched_cubin_decides(monkeypatch):
+    monkeypatch.setattr(variant_run._CLOCK, "around", lambda *, tensor_cores: tensor_cores)
+    cubin = build(Unit(plan_of(catalog.find("mulmod", "bn254", "tensor"))), "sm_90", DEFAULT_SHAPE)
+    run = SimpleNamespace(
+        backend=SimpleNamespace(device=Device.of_architecture("sm_90")),
+        programs={DEFAULT_SHAPE: SimpleNamespace(binary=cubin)},
+        shape=DEFAULT_SHAPE,
+    )
+    assert variant_run.Launches._at_usual_clock(run) is True
