@@ -128,7 +128,15 @@ ECC_FN Jacobian<Curve> generator_times(const Plain& k, const Affine<Curve>* tabl
   const auto top = next_term(Layout::COUNT - 1);
   auto total = Xyzz<Curve>::of_sum(top, next_term(Layout::COUNT - 2));
 #pragma unroll 1
-  for (int window = Layout::COUNT - 3; window >= 0; window--) total = total.plus(next_term(window));
+  for (int window = Layout::COUNT - 3; window >= 0; window--) {
+    const auto addend = next_term(window);
+    if constexpr (Lookup::VARTIME) {
+      // The gain, up to 4%, is mostly in ptxas's schedule: with this branch it loads an entry's x
+      // and y together. A prefetch before the loads gains nothing.
+      if (window) prefetch(table[(window - 1) * Layout::ENTRIES + Layout{digits}.next().index]);
+    }
+    total = total.plus(addend);
+  }
 
   const bool equal = terms_were_equal(total.xy.x, total.zz);
   const auto product = total.jacobian();
