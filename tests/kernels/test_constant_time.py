@@ -116,11 +116,7 @@ def test_the_checks_on_record():
     # This check judges a claim of gECC's paper.
     assert any(verdicts.pop("variable-base.sm2.gecc").values())
     for name, by_check in verdicts.items():
-        wanted = dict.fromkeys(by_check, name.endswith(".tuned-vartime"))
-        # This leak is about as large as the timing test's resolution (docs/constant-time.md).
-        if name == "fixed-base.p256.tuned-vartime":
-            wanted["timing"] = False
-        assert by_check == wanted, name
+        assert by_check == dict.fromkeys(by_check, name.endswith(".tuned-vartime")), name
     required = [*TUNED, *catalog.select(["x25519", "x448"])]
     assert {name for name, by_check in verdicts.items() if "valgrind" in by_check} == {
         b.name for b in required
