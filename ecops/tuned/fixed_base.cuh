@@ -131,8 +131,8 @@ ECC_FN Jacobian<Curve> generator_times(const Plain& k, const Affine<Curve>* tabl
   for (int window = Layout::COUNT - 3; window >= 0; window--) {
     const auto addend = next_term(window);
     if constexpr (Lookup::VARTIME) {
-      // The gain, up to 4%, is mostly in ptxas's schedule: with this branch it loads an entry's x
-      // and y together. A prefetch before the loads gains nothing.
+      // This raises the peak of fixed-base by up to 4%, mostly through ptxas's schedule: with this
+      // branch it loads an entry's x and y together. A prefetch before the loads gains nothing.
       if (window) prefetch(table[(window - 1) * Layout::ENTRIES + Layout{digits}.next().index]);
     }
     total = total.plus(addend);
