@@ -4,8 +4,6 @@ NVIDIA's wheels of CUDA 12 have no nvcc, so the compiler comes from conda-forge.
 needs root, and nothing is written outside the Python environment but pip's own cache.
 """
 
-import asyncio
-import importlib
 import os
 import shutil
 import subprocess
@@ -18,6 +16,7 @@ from typing import NamedTuple
 
 from eccbench import toolkit
 from eccbench.backends import driver
+from eccbench.child_process import module_command
 from eccbench.errors import EccbenchError
 
 _BINDINGS = "cuda-bindings==12.9.11"
@@ -72,19 +71,14 @@ def _pip_install(requirement: str) -> None:
     print(f"Installing {requirement}.", file=sys.stderr)
     if subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", requirement]).returncode:
         raise EccbenchError(f"pip could not install {requirement}. The cause is above. {_OFFLINE}")
-    importlib.invalidate_caches()
 
 
-async def from_conda_forge(packages: Sequence[str], prefix: Path, cache: Path) -> None:
-    import rattler
-
-    try:
-        system, gateway = rattler.VirtualPackage.detect(), rattler.Gateway(cache / "index")
-        records = await rattler.solve(["conda-forge"], packages, gateway, virtual_packages=system)
-        await rattler.install(records, prefix, cache / "packages", show_progress=False)
-    # rattler's exceptions have no common base class.
-    except Exception as error:
-        raise EccbenchError(f"Installing from conda-forge failed: {error}\n{_OFFLINE}") from None
+def from_conda_forge(packages: Sequence[str], prefix: Path, cache: Path) -> None:
+    command = module_command("eccbench.machine.conda_forge", str(prefix), str(cache), *packages)
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        cause = done.stderr.strip() or f"the installer ended with status {done.returncode}."
+        raise EccbenchError(f"Installing from conda-forge failed: {cause}\n{_OFFLINE}")
 
 
 def _install_toolkit() -> None:
@@ -96,7 +90,7 @@ def _install_toolkit() -> None:
     print(f"Installing CUDA 12.9 from conda-forge into {folder}.", file=sys.stderr)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as work:
-        asyncio.run(from_conda_forge(_PACKAGES, prefix := Path(work, "prefix"), Path(work)))
+        from_conda_forge(_PACKAGES, prefix := Path(work, "prefix"), Path(work))
         prefix.rename(folder)
 
 

@@ -56,6 +56,17 @@ TIME = (
     "count(); print(call(cu.cuEventElapsedTime, cu.CUevent(), cu.CUevent()))"
 )
 
+# The real one crashes Python's shutdown now and then. This one always does.
+RATTLER = """
+import atexit, os, types
+atexit.register(os.kill, os.getpid(), 9)
+Gateway, VirtualPackage = str, types.SimpleNamespace(detect=list)
+async def solve(*arguments, **options): pass
+async def install(records, prefix, cache, **options):
+    (prefix / "bin").mkdir(parents=True)
+    {last_step}
+"""
+
 
 class Clone:
     """The Makefile, and a .venv/ of its own that sees the packages of the present one."""
@@ -199,6 +210,31 @@ def test_cuda_12_stays_until_13_is_asked_for(clone, cards):
     assert not clone.cuda12.exists()
 
 
+def set_up_with_installer(clone, last_step):
+    """Returns the error's message, if there is one."""
+    (packages,) = clone.venv.glob("lib/*/site-packages")
+    (packages / "rattler.py").write_text(RATTLER.format(last_step=last_step))
+    return clone.python(
+        "from eccbench.machine import installation\n"
+        "try: installation._install_toolkit()\n"
+        "except installation.EccbenchError as error: print(error)"
+    )
+
+
+def test_an_installer_that_crashes_pythons_shutdown_does_no_harm(clone):
+    assert set_up_with_installer(clone, "pass") == ""
+    assert (clone.cuda12 / "bin").is_dir()
+
+
+@pytest.mark.parametrize(
+    ("last_step", "cause"),
+    [("raise OSError('the disk is full')", "the disk is full"), ("os._exit(7)", "status 7")],
+)
+def test_an_installation_that_breaks_off_says_why_and_leaves_nothing(clone, last_step, cause):
+    assert cause in set_up_with_installer(clone, last_step)
+    assert not any(clone.cuda12.parent.iterdir())
+
+
 def test_make_sets_up_first_and_ignores_a_variable_named_cuda(clone):
     first, second = clone.run("make", "--silent", "--dry-run", "CUDA=12").splitlines()
     assert first.endswith('eccbench setup --cuda "12"')
@@ -223,9 +259,9 @@ def test_make_really_installs_cuda_12_and_both_toolkits_take_a_real_newer_gcc(cl
 
     gcc = clone.cli.folder / "gcc"
     clone.python(
-        "import asyncio, pathlib; from eccbench.machine.installation import from_conda_forge\n"
+        "import pathlib; from eccbench.machine.installation import from_conda_forge\n"
         f"top = pathlib.Path({str(gcc)!r})\n"
-        "asyncio.run(from_conda_forge(['gxx_impl_linux-64=16'], top / 'prefix', top))"
+        "from_conda_forge(['gxx_impl_linux-64=16'], top / 'prefix', top)"
     )
     system = gcc_with(gcc, "", *gcc.glob("prefix/bin/*-gcc"))
     assert_adapts(clone, system, "-allow-unsupported-compiler")
