@@ -12,4 +12,6 @@ def module_command(module: str, *arguments: str) -> list[str]:
     inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     entries = dict.fromkeys([PACKAGE.parent, *(Path(entry).resolve() for entry in inherited)])
     path = os.pathsep.join(map(str, entries))
-    return ["env", f"PYTHONPATH={path}", sys.executable, "-P", "-m", module, *arguments]
+    # env takes a path with "=" for one more variable, unless another program stands before it.
+    python = ["nice", "-n", "0", sys.executable] if "=" in sys.executable else [sys.executable]
+    return ["env", f"PYTHONPATH={path}", *python, "-P", "-m", module, *arguments]
