@@ -23,6 +23,6 @@ if __name__ == "__main__":
         asyncio.run(_install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
     # rattler's exceptions have no common base class.
     except Exception as error:
-        print(error, file=sys.stderr, flush=True)
+        print(str(error) or repr(error), file=sys.stderr, flush=True)
         os._exit(1)
     os._exit(0)

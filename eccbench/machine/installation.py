@@ -76,8 +76,13 @@ def _pip_install(requirement: str) -> None:
 def from_conda_forge(packages: Sequence[str], prefix: Path, cache: Path) -> None:
     command = module_command("eccbench.machine.conda_forge", str(prefix), str(cache), *packages)
     done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    if done.returncode < 0:
+        raise EccbenchError(
+            f"The installer for conda-forge was stopped by signal {-done.returncode}. "
+            f"{done.stderr}".strip()
+        )
     if done.returncode:
-        cause = done.stderr.strip() or f"the installer ended with status {done.returncode}."
+        cause = done.stderr.strip()
         raise EccbenchError(f"Installing from conda-forge failed: {cause}\n{_OFFLINE}")
 
 

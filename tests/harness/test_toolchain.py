@@ -227,11 +227,18 @@ def test_an_installer_that_crashes_pythons_shutdown_does_no_harm(clone):
 
 
 @pytest.mark.parametrize(
-    ("last_step", "cause"),
-    [("raise OSError('the disk is full')", "the disk is full"), ("os._exit(7)", "status 7")],
+    ("last_step", "message"),
+    [
+        ("raise OSError('no space')", "Installing from conda-forge failed: no space"),
+        ("raise MemoryError", "Installing from conda-forge failed: MemoryError()"),
+        (
+            "os.write(2, b'A warning'); os.kill(os.getpid(), 9)",
+            "The installer for conda-forge was stopped by signal 9. A warning",
+        ),
+    ],
 )
-def test_an_installation_that_breaks_off_says_why_and_leaves_nothing(clone, last_step, cause):
-    assert cause in set_up_with_installer(clone, last_step)
+def test_an_installation_that_breaks_off_says_why_and_leaves_nothing(clone, last_step, message):
+    assert set_up_with_installer(clone, last_step).splitlines()[0] == message
     assert not any(clone.cuda12.parent.iterdir())
 
 
